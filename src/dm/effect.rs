@@ -1,0 +1,99 @@
+use super::{HandoffReason, Mode, Status, StatusCode, TurnId};
+use crate::Id;
+use serde::Serialize;
+
+/// Work for the host to perform, after it has stored the state. Later releases may add effects.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
+#[cfg_attr(feature = "wasm-dm", derive(tsify::Tsify), tsify(namespace))]
+#[serde(tag = "type", rename_all = "SCREAMING_SNAKE_CASE", rename_all_fields = "camelCase")]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub enum Effect {
+    /// Ask the model for a draft.
+    Generate { epoch: u32, turn_id: TurnId, source_message_id: Id },
+    /// Have the draft reviewed.
+    Moderate { epoch: u32, turn_id: TurnId, text: String },
+    /// Send the approved draft.
+    SendBot {
+        epoch: u32,
+        turn_id: TurnId,
+        /// The same for every attempt.
+        client_message_id: String,
+        text: String,
+        /// Counts from 1. Echo it in the answer.
+        attempt: u32,
+    },
+    /// Look up whether the send landed. Never send it again.
+    ReconcileDelivery {
+        epoch: u32,
+        turn_id: TurnId,
+        client_message_id: String,
+        /// Counts from 1. Echo it in the answer.
+        attempt: u32,
+    },
+    /// Tell the agents that the conversation waits for one of them.
+    NotifyHumans { conversation_id: Id, reason: HandoffReason },
+    /// Tell the user.
+    ShowStatus { code: StatusCode, text: &'static str },
+}
+
+/// Why an event did not apply. Later releases may add reasons.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[cfg_attr(feature = "wasm-dm", derive(tsify::Tsify))]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub enum Reason {
+    WrongMode,
+    Stale,
+    Duplicate,
+    AlreadyClaimed,
+    NotOwner,
+    Ended,
+}
+
+/// A well-formed event that did not apply. It holds no text, so it is safe to log.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "wasm-dm", derive(tsify::Tsify))]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Rejection {
+    /// Why it did not apply.
+    pub reason: Reason,
+    /// The event's `type`.
+    #[cfg_attr(feature = "wasm-dm", tsify(type = "Event[\"type\"]"))]
+    pub event_type: &'static str,
+    /// The conversation.
+    pub conversation_id: Id,
+    /// Its current mode.
+    pub mode: Mode,
+    /// Its current epoch.
+    pub epoch: u32,
+    /// The turn that the event named.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub turn_id: Option<TurnId>,
+    /// The message that the event named.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub message_id: Option<Id>,
+    /// The agent that the event named.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub agent_id: Option<Id>,
+    /// With `already_claimed` and `not_owner`, the agent who has the conversation.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub owner: Option<Id>,
+}
+
+/// What one event did.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "wasm-dm", derive(tsify::Tsify), tsify(rename = "Applied"))]
+#[non_exhaustive]
+pub struct Outcome {
+    /// Work to perform, in order.
+    pub effects: Vec<Effect>,
+    /// Present if the event did not apply, in which case nothing changed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rejected: Option<Rejection>,
+    /// A change of authority, to keep once in the transcript as a system message.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub notice: Option<Status>,
+}

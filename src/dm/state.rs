@@ -1,0 +1,248 @@
+use super::{Options, StatusCode, TurnId};
+use crate::wire::is_zero;
+use crate::{Id, Millis};
+use serde::{Deserialize, Serialize};
+
+/// How many message ids of the user, and of the agents, are remembered.
+pub(super) const REMEMBERED_IDS: usize = 128;
+
+/// Who may reply. This set is closed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "wasm-dm", derive(tsify::Tsify))]
+#[serde(rename_all = "snake_case")]
+#[allow(missing_docs)]
+pub enum Mode {
+    ConsentRequired,
+    AiReady,
+    AiGenerating,
+    Moderating,
+    BotSending,
+    DeliveryUnknown,
+    HandoffPending,
+    HumanActive,
+    Ended,
+}
+
+impl Mode {
+    /// Whether the AI has the user's consent and the conversation.
+    pub fn is_ai(self) -> bool {
+        self == Self::AiReady || self.is_drafting() || self.is_sending()
+    }
+
+    pub(super) fn is_drafting(self) -> bool {
+        matches!(self, Self::AiGenerating | Self::Moderating)
+    }
+
+    pub(super) fn is_sending(self) -> bool {
+        matches!(self, Self::BotSending | Self::DeliveryUnknown)
+    }
+
+    /// No person has the conversation, and none has been asked for.
+    pub(super) fn is_unattended(self) -> bool {
+        self == Self::ConsentRequired || self.is_ai()
+    }
+}
+
+/// Why the conversation waits for a person. Later releases may add reasons.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "wasm-dm", derive(tsify::Tsify))]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub enum HandoffReason {
+    UserRequested,
+    Rule,
+    ModelFailed,
+    ModelRecommended,
+    ModerationBlocked,
+    ModerationUnavailable,
+    DeliveryFailed,
+    DeliveryUnresolved,
+    AgentLost,
+    Takeover,
+}
+
+/// The AI's reply before it is delivered. Keep it from the user until it is approved.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "wasm-dm", derive(tsify::Tsify))]
+#[serde(rename_all = "camelCase")]
+#[allow(missing_docs)]
+pub struct Draft {
+    pub turn_id: TurnId,
+    /// Empty in a redacted state.
+    pub text: String,
+}
+
+/// Each mode with the data that it always has.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
+#[cfg_attr(feature = "wasm-dm", derive(tsify::Tsify))]
+#[serde(tag = "mode", rename_all = "snake_case", rename_all_fields = "camelCase")]
+#[allow(missing_docs)]
+pub enum Authority {
+    ConsentRequired,
+    AiReady,
+    AiGenerating {
+        turn_id: TurnId,
+    },
+    Moderating {
+        draft: Draft,
+    },
+    BotSending {
+        draft: Draft,
+    },
+    DeliveryUnknown {
+        draft: Draft,
+    },
+    HandoffPending {
+        handoff_reason: HandoffReason,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pending_agent_id: Option<Id>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pending_agent_label: Option<String>,
+    },
+    HumanActive {
+        agent_id: Id,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        agent_label: Option<String>,
+    },
+    Ended,
+}
+
+impl Authority {
+    pub(super) fn waiting(handoff_reason: HandoffReason) -> Self {
+        Self::HandoffPending { handoff_reason, pending_agent_id: None, pending_agent_label: None }
+    }
+
+    pub(super) fn draft(&self) -> Option<&Draft> {
+        match self {
+            Self::Moderating { draft }
+            | Self::BotSending { draft }
+            | Self::DeliveryUnknown { draft } => Some(draft),
+            _ => None,
+        }
+    }
+
+    pub(super) fn turn_id(&self) -> Option<&TurnId> {
+        match self {
+            Self::AiGenerating { turn_id } => Some(turn_id),
+            _ => self.draft().map(|draft| &draft.turn_id),
+        }
+    }
+
+    pub(super) fn handoff_reason(&self) -> Option<HandoffReason> {
+        match self {
+            Self::HandoffPending { handoff_reason, .. } => Some(*handoff_reason),
+            _ => None,
+        }
+    }
+
+    /// The owner, or the agent whose claim is parked.
+    pub(super) fn claimant(&self) -> Option<&Id> {
+        match self {
+            Self::HumanActive { agent_id, .. } => Some(agent_id),
+            Self::HandoffPending { pending_agent_id, .. } => pending_agent_id.as_ref(),
+            _ => None,
+        }
+    }
+}
+
+/// A bot message that has left and is not yet settled. It outlives any change of authority.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "wasm-dm", derive(tsify::Tsify))]
+#[serde(rename_all = "camelCase")]
+pub struct SendInFlight {
+    /// The epoch under which it left.
+    pub epoch: u32,
+    /// Its turn.
+    pub turn_id: TurnId,
+    /// How often it was sent.
+    pub sends: u32,
+    /// How often it was looked up. Once it has been, its delivery is unknown.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub lookups: u32,
+    /// When the last attempt times out.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub deadline: Option<Millis>,
+}
+
+/// One conversation. It serializes to the JSON that the npm package stores, and is validated when
+/// it is read back.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct State {
+    pub(super) conversation_id: Id,
+    pub(super) options: Options,
+    pub(super) authority: Authority,
+    pub(super) epoch: u32,
+    pub(super) send: Option<SendInFlight>,
+    pub(super) deadline: Option<Millis>,
+    pub(super) restarts: u32,
+    pub(super) queued_message_id: Option<Id>,
+    pub(super) unanswered_message_id: Option<Id>,
+    pub(super) person_needed: bool,
+    pub(super) last_status: Option<StatusCode>,
+    pub(super) user_message_ids: Vec<Id>,
+    pub(super) agent_message_ids: Vec<Id>,
+}
+
+impl State {
+    /// A conversation in which nobody may reply yet.
+    pub fn new(conversation_id: Id, options: Options) -> Self {
+        Self {
+            conversation_id,
+            options,
+            authority: Authority::ConsentRequired,
+            epoch: 0,
+            send: None,
+            deadline: None,
+            restarts: 0,
+            queued_message_id: None,
+            unanswered_message_id: None,
+            person_needed: false,
+            last_status: None,
+            user_message_ids: Vec::new(),
+            agent_message_ids: Vec::new(),
+        }
+    }
+
+    /// Replaces the options.
+    pub fn set_options(&mut self, options: Options) {
+        self.options = options;
+    }
+
+    /// The mode with its data.
+    pub fn authority(&self) -> &Authority {
+        &self.authority
+    }
+
+    /// Rises whenever unfinished replies are voided.
+    pub fn epoch(&self) -> u32 {
+        self.epoch
+    }
+
+    /// Who may reply.
+    pub fn mode(&self) -> Mode {
+        match self.authority {
+            Authority::ConsentRequired => Mode::ConsentRequired,
+            Authority::AiReady => Mode::AiReady,
+            Authority::AiGenerating { .. } => Mode::AiGenerating,
+            Authority::Moderating { .. } => Mode::Moderating,
+            Authority::BotSending { .. } => Mode::BotSending,
+            Authority::DeliveryUnknown { .. } => Mode::DeliveryUnknown,
+            Authority::HandoffPending { .. } => Mode::HandoffPending,
+            Authority::HumanActive { .. } => Mode::HumanActive,
+            Authority::Ended => Mode::Ended,
+        }
+    }
+
+    /// A valid replica without the draft's text, fit for the user's device.
+    #[must_use]
+    pub fn redact(mut self) -> Self {
+        if let Authority::Moderating { draft }
+        | Authority::BotSending { draft }
+        | Authority::DeliveryUnknown { draft } = &mut self.authority
+        {
+            draft.text = String::new();
+        }
+        self
+    }
+}

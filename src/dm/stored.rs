@@ -1,0 +1,242 @@
+//! The flat JSON form of a state, and what must hold of it.
+
+use super::delivery::MAX_ATTEMPTS;
+use super::state::{REMEMBERED_IDS, SendInFlight};
+use super::{Authority, Draft, HandoffReason, Mode, Options, State, StatusCode, TurnId};
+use crate::error::invariant;
+use crate::text::check_length;
+use crate::wire::{Format, is_false, is_zero};
+use crate::{Error, ErrorCode, Id, Millis};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+
+const WRONG_MODE: &str = "does not fit the mode";
+
+/// Every field that a state can have.
+#[derive(Serialize, Deserialize)]
+#[cfg_attr(feature = "wasm-dm", derive(tsify::Tsify))]
+#[serde(rename_all = "camelCase")]
+pub struct StateFields {
+    /// The version of the stored form.
+    format: Format,
+    /// The conversation.
+    conversation_id: Id,
+    /// Its rules, with defaults filled in.
+    options: Options,
+    /// Who may reply.
+    mode: Mode,
+    /// Rises whenever unfinished replies are voided.
+    epoch: u32,
+    /// The AI's reply in progress.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    turn_id: Option<TurnId>,
+    /// That reply's text, from the draft until its delivery.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    draft: Option<Draft>,
+    /// The agent who owns the conversation.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    agent_id: Option<Id>,
+    /// The owner's name or role.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    agent_label: Option<String>,
+    /// Why the conversation waits for a person.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    handoff_reason: Option<HandoffReason>,
+    /// The agent who joins when the send in flight is over.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pending_agent_id: Option<Id>,
+    /// That agent's name or role.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pending_agent_label: Option<String>,
+    /// The bot message that has left and is not yet settled.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    send: Option<SendInFlight>,
+    /// When the mode's wait runs out: for the model, moderation, a claim, or the lease.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    deadline: Option<Millis>,
+    /// How often the reply in progress was restarted.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    restarts: u32,
+    /// The newest message that waits for the reply in progress.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    queued_message_id: Option<Id>,
+    /// The message that an opt-in may name.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    unanswered_message_id: Option<Id>,
+    /// A rule or a blocked draft calls for a person, so the request cannot be cancelled.
+    #[serde(default, skip_serializing_if = "is_false")]
+    person_needed: bool,
+    /// The last status that was announced.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    last_status: Option<StatusCode>,
+    /// The user's last 128 message ids.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    user_message_ids: Vec<Id>,
+    /// The agents' last 128 message ids.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    agent_message_ids: Vec<Id>,
+}
+
+impl From<&State> for StateFields {
+    fn from(state: &State) -> Self {
+        let authority = &state.authority;
+        let (mut agent_id, mut agent_label, mut pending_agent_id, mut pending_agent_label) =
+            Default::default();
+        match authority.clone() {
+            Authority::HumanActive { agent_id: id, agent_label: label } => {
+                (agent_id, agent_label) = (Some(id), label)
+            }
+            Authority::HandoffPending {
+                pending_agent_id: id, pending_agent_label: label, ..
+            } => {
+                (pending_agent_id, pending_agent_label) = (id, label);
+            }
+            _ => {}
+        }
+        Self {
+            format: Format,
+            conversation_id: state.conversation_id.clone(),
+            options: state.options,
+            mode: state.mode(),
+            epoch: state.epoch,
+            turn_id: authority.turn_id().cloned(),
+            draft: authority.draft().cloned(),
+            agent_id,
+            agent_label,
+            handoff_reason: authority.handoff_reason(),
+            pending_agent_id,
+            pending_agent_label,
+            send: state.send.clone(),
+            deadline: state.deadline,
+            restarts: state.restarts,
+            queued_message_id: state.queued_message_id.clone(),
+            unanswered_message_id: state.unanswered_message_id.clone(),
+            person_needed: state.person_needed,
+            last_status: state.last_status,
+            user_message_ids: state.user_message_ids.clone(),
+            agent_message_ids: state.agent_message_ids.clone(),
+        }
+    }
+}
+
+fn needed<T>(field: &mut Option<T>, name: &str) -> Result<T, Error> {
+    field.take().ok_or_else(|| {
+        Error::new(ErrorCode::InvalidState, name, "is missing, and the mode needs it")
+    })
+}
+
+impl StateFields {
+    fn take_draft(&mut self) -> Result<Draft, Error> {
+        let draft = needed(&mut self.draft, "draft")?;
+        check_length("draft.text", &draft.text)?;
+        invariant(
+            needed(&mut self.turn_id, "turnId")? == draft.turn_id,
+            "draft.turnId",
+            "differs from turnId",
+        )?;
+        Ok(draft)
+    }
+
+    /// Takes the fields that the mode owns, and refuses any that it leaves.
+    fn take_authority(&mut self) -> Result<Authority, Error> {
+        let authority = match self.mode {
+            Mode::ConsentRequired => Authority::ConsentRequired,
+            Mode::AiReady => Authority::AiReady,
+            Mode::AiGenerating => {
+                Authority::AiGenerating { turn_id: needed(&mut self.turn_id, "turnId")? }
+            }
+            Mode::Moderating => Authority::Moderating { draft: self.take_draft()? },
+            Mode::BotSending => Authority::BotSending { draft: self.take_draft()? },
+            Mode::DeliveryUnknown => Authority::DeliveryUnknown { draft: self.take_draft()? },
+            Mode::HandoffPending => Authority::HandoffPending {
+                handoff_reason: needed(&mut self.handoff_reason, "handoffReason")?,
+                pending_agent_label: self
+                    .pending_agent_label
+                    .take_if(|_| self.pending_agent_id.is_some()),
+                pending_agent_id: self.pending_agent_id.take(),
+            },
+            Mode::HumanActive => Authority::HumanActive {
+                agent_id: needed(&mut self.agent_id, "agentId")?,
+                agent_label: self.agent_label.take(),
+            },
+            Mode::Ended => Authority::Ended,
+        };
+        for (name, is_left) in [
+            ("turnId", self.turn_id.is_some()),
+            ("draft", self.draft.is_some()),
+            ("agentId", self.agent_id.is_some()),
+            ("agentLabel", self.agent_label.is_some()),
+            ("handoffReason", self.handoff_reason.is_some()),
+            ("pendingAgentId", self.pending_agent_id.is_some()),
+            ("pendingAgentLabel", self.pending_agent_label.is_some()),
+        ] {
+            invariant(!is_left, name, WRONG_MODE)?;
+        }
+        Ok(authority)
+    }
+
+    pub(crate) fn load(mut self) -> Result<State, Error> {
+        let state = State {
+            authority: self.take_authority()?,
+            conversation_id: self.conversation_id,
+            options: self.options,
+            epoch: self.epoch,
+            send: self.send,
+            deadline: self.deadline,
+            restarts: self.restarts,
+            queued_message_id: self.queued_message_id,
+            unanswered_message_id: self.unanswered_message_id,
+            person_needed: self.person_needed,
+            last_status: self.last_status,
+            user_message_ids: self.user_message_ids,
+            agent_message_ids: self.agent_message_ids,
+        };
+        state.check()?;
+        Ok(state)
+    }
+}
+
+impl State {
+    fn check(&self) -> Result<(), Error> {
+        let (mode, turn_id) = (self.mode(), self.authority.turn_id());
+        invariant(
+            turn_id.is_none_or(|id| id.message_id().is_some()),
+            "turnId",
+            "names no message",
+        )?;
+        let is_parked = mode == Mode::HandoffPending && self.authority.claimant().is_some();
+        let send_fits = match &self.send {
+            None => !mode.is_sending() && !is_parked,
+            Some(send)
+                if !(1..=MAX_ATTEMPTS).contains(&send.sends) || send.lookups > MAX_ATTEMPTS =>
+            {
+                false
+            }
+            Some(send) if mode.is_sending() => {
+                let is_this_turn = send.epoch == self.epoch && Some(&send.turn_id) == turn_id;
+                is_this_turn && (send.lookups > 0) == (mode == Mode::DeliveryUnknown)
+            }
+            Some(send) => send.epoch < self.epoch && !mode.is_drafting(),
+        };
+        invariant(send_fits, "send", WRONG_MODE)?;
+        let is_busy = mode.is_drafting() || (mode.is_ai() && self.send.is_some());
+        invariant(is_busy || self.queued_message_id.is_none(), "queuedMessageId", WRONG_MODE)?;
+        let is_attended = matches!(mode, Mode::HandoffPending | Mode::HumanActive);
+        invariant(is_attended || !self.person_needed, "personNeeded", WRONG_MODE)?;
+        let waits = mode.is_drafting() || (is_attended && !is_parked);
+        invariant(waits || self.deadline.is_none(), "deadline", WRONG_MODE)?;
+        invariant(self.user_message_ids.len() <= REMEMBERED_IDS, "userMessageIds", "is too long")?;
+        invariant(self.agent_message_ids.len() <= REMEMBERED_IDS, "agentMessageIds", "is too long")
+    }
+}
+
+impl Serialize for State {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        StateFields::from(self).serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for State {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        StateFields::deserialize(deserializer)?.load().map_err(de::Error::custom)
+    }
+}

@@ -1,0 +1,71 @@
+//! What both reducers mean by blank, long and alike.
+
+use crate::Error;
+
+pub(crate) const MAX_TEXT_UNITS: usize = 100_000;
+pub(crate) const TEXT_TOO_LONG: &str = "is longer than 100,000 UTF-16 units";
+
+/// JavaScript and Rust disagree on what `trim` strips, so this is the one definition.
+pub(crate) fn is_space(c: char) -> bool {
+    c.is_whitespace() || c == '\u{feff}' || c == '\u{200b}'
+}
+
+pub(crate) fn trim(text: &str) -> &str {
+    text.trim_matches(is_space)
+}
+
+pub(crate) fn is_blank(text: &str) -> bool {
+    text.chars().all(is_space)
+}
+
+pub(crate) fn units(text: &str) -> usize {
+    text.chars().map(char::len_utf16).sum()
+}
+
+pub(crate) fn exceeds(text: &str, max_units: usize) -> bool {
+    text.len() > max_units && units(text) > max_units
+}
+
+pub(crate) fn check_length(field: &str, text: &str) -> Result<(), Error> {
+    if exceeds(text, MAX_TEXT_UNITS) { Err(Error::limit(field, TEXT_TOO_LONG)) } else { Ok(()) }
+}
+
+/// Han, Kana and Thai, with their punctuation, put no space between words.
+pub(crate) fn is_unspaced(c: char) -> bool {
+    matches!(c,
+        '\u{0e00}'..='\u{0e7f}'
+        | '\u{3001}'..='\u{30ff}'
+        | '\u{31f0}'..='\u{31ff}'
+        | '\u{3400}'..='\u{9fff}'
+        | '\u{f900}'..='\u{faff}'
+        | '！' | '，' | '？'
+        | '\u{ff61}'..='\u{ff9f}'
+        | '\u{20000}'..='\u{323af}')
+}
+
+/// Appends `c` in the form that is the same for every letter case.
+pub(crate) fn push_caseless(out: &mut String, c: char) {
+    for lower in c.to_lowercase() {
+        match lower {
+            'ς' => out.push('σ'),
+            'ß' => out.push_str("ss"),
+            _ => out.push(lower),
+        }
+    }
+}
+
+/// `format!` and `concat` would each add kilobytes to the wasm.
+pub(crate) fn joined(parts: &[&str]) -> String {
+    let mut out = String::new();
+    for part in parts {
+        out.push_str(part);
+    }
+    out
+}
+
+/// `to_string` would add the formatting machinery to the wasm.
+pub(crate) fn decimal(number: u32) -> String {
+    let mut digits = if number < 10 { String::new() } else { decimal(number / 10) };
+    digits.push(char::from(b'0' + (number % 10) as u8));
+    digits
+}

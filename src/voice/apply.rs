@@ -1,0 +1,190 @@
+//! The one way in: each event to the transition that handles it.
+
+use super::state::Floor;
+use super::turns::{Slot, Turns};
+use super::{Effect, Event, Latency, Options, Outcome, Reason, Rejection, Session, Turn};
+use crate::error::require;
+use crate::text::{TEXT_TOO_LONG, check_length};
+use crate::{Error, Millis};
+
+pub(super) const MAX_TURNS: u32 = 100_000;
+pub(super) const MAX_LISTENING: usize = 1_000;
+/// Of requests, of pieces and of calls, each.
+const MAX_PER_TURN: usize = 1_000;
+
+/// Why a transition changed nothing.
+#[derive(Clone, Copy)]
+pub(super) enum Refusal {
+    Rejected(Reason),
+    TextTooLong,
+    TooManyTurns,
+    TurnIsFull,
+}
+
+impl From<Reason> for Refusal {
+    fn from(reason: Reason) -> Self {
+        Self::Rejected(reason)
+    }
+}
+
+/// A transition makes all of its checks before its first change.
+pub(super) type Applied = Result<(), Refusal>;
+
+pub(super) fn has_room(entries: usize) -> Applied {
+    require(entries < MAX_PER_TURN, Refusal::TurnIsFull)
+}
+
+/// What a transition of one turn reads and produces.
+pub(super) struct Cx<'a> {
+    pub options: &'a Options,
+    pub at: Option<Millis>,
+    pub effects: Vec<Effect>,
+    pub latencies: Vec<Latency>,
+}
+
+/// One event being applied, for transitions that involve several turns.
+pub(super) struct Step<'a> {
+    pub floor: &'a mut Floor,
+    pub turns: &'a mut Turns,
+    pub cx: Cx<'a>,
+}
+
+impl Session {
+    /// Applies an event that has no time, so it arms no deadline and ends no latency.
+    ///
+    /// An event that does not apply is [rejected](Outcome::rejected), and one that passes a limit
+    /// is an error. Neither changes the session.
+    pub fn apply(&mut self, event: Event) -> Result<Outcome, Error> {
+        self.step(&event, None)
+    }
+
+    /// Applies an event that happened `at`.
+    pub fn apply_at(&mut self, event: Event, at: Millis) -> Result<Outcome, Error> {
+        self.step(&event, Some(at))
+    }
+
+    pub(crate) fn step(&mut self, event: &Event, at: Option<Millis>) -> Result<Outcome, Error> {
+        if let Some((field, text)) = event.text() {
+            check_length(field, text)?;
+        }
+        let cx = Cx { options: &self.options, at, effects: Vec::new(), latencies: Vec::new() };
+        let mut step = Step { floor: &mut self.floor, turns: &mut self.turns, cx };
+        let applied = step.route(event);
+        let Cx { effects, latencies, .. } = step.cx;
+        let changes = self.turns.take_changes();
+        match applied {
+            Ok(()) => Ok(Outcome { effects, rejected: None, changes, latencies }),
+            Err(Refusal::Rejected(reason)) => {
+                Ok(Outcome { rejected: Some(self.rejection(event, reason)), ..Outcome::default() })
+            }
+            Err(Refusal::TextTooLong) => Err(Error::limit("text", TEXT_TOO_LONG)),
+            Err(Refusal::TooManyTurns) => {
+                Err(Error::limit("turnId", "would pass 100,000 turns, or 1,000 that are listening"))
+            }
+            Err(Refusal::TurnIsFull) => {
+                Err(Error::limit("turnId", "names a turn with 1,000 requests, pieces or calls"))
+            }
+        }
+    }
+
+    fn rejection(&self, event: &Event, reason: Reason) -> Rejection {
+        let ids = event.ids();
+        Rejection {
+            reason,
+            event_type: event.type_name(),
+            turn_id: ids.turn.cloned(),
+            request_id: ids.request.cloned(),
+            call_id: ids.call.cloned(),
+            phase: self.turns.named(ids.turn).map(|turn| turn.phase),
+        }
+    }
+}
+
+impl Step<'_> {
+    fn route(&mut self, event: &Event) -> Applied {
+        use Event as E;
+        let outlives_leaving = matches!(
+            event,
+            E::Forget { .. }
+                | E::SpeechStopped { .. }
+                | E::ToolFinished { .. }
+                | E::Recovered
+                | E::Tick { .. }
+        );
+        require(!self.floor.left || outlives_leaving, Reason::Left)?;
+
+        let slot = event.turn_id().and_then(|id| self.turns.find(id));
+        if let Some(slot) = slot {
+            return self.route_to_known(slot, event);
+        }
+        match event {
+            E::TurnOpened { turn_id, by } => return self.turn_opened(turn_id, *by),
+            E::UserFinal { turn_id, text, segment_id } => {
+                return self.final_that_opens(turn_id, text, segment_id.as_ref());
+            }
+            E::Muted => self.floor.muted = true,
+            E::Unmuted => self.floor.muted = false,
+            E::Disconnected => self.disconnected(),
+            E::Reconnected => self.floor.disconnected = false,
+            E::Recovered => self.recovered(),
+            E::Left => self.left(),
+            E::Tick { at } => self.tick(*at),
+            _ => return Err(Reason::UnknownTurn.into()),
+        }
+        Ok(())
+    }
+
+    fn route_to_known(&mut self, slot: Slot, event: &Event) -> Applied {
+        use Event as E;
+        if self.turns[slot].forgotten {
+            return require(matches!(event, E::Forget { .. }), Reason::Forgotten.into());
+        }
+        match event {
+            E::UserPartial { text, .. } => self.user_partial(slot, text),
+            E::UserFinal { text, segment_id, .. } => {
+                self.user_final(slot, text, segment_id.as_ref())
+            }
+            E::ModelStarted { request_id, early, .. } => {
+                self.model_started(slot, request_id, *early)
+            }
+            E::Interrupted { .. } => self.interrupted(slot),
+            E::Failed { reason, request_id, .. } => self.failed(slot, reason, request_id.as_ref()),
+            E::RetryModel { .. } => self.retry_model(slot),
+            E::RetrySpeech { request_id, .. } => self.retry_speech(slot, request_id),
+            E::TextDelivered { request_id, .. } => self.text_delivered(slot, request_id),
+            E::Forget { .. } => self.forget(slot),
+            _ => self.turns.edit(slot).route(event, &mut self.cx),
+        }
+    }
+}
+
+impl Turn {
+    /// The events that concern no other turn.
+    fn route(&mut self, event: &Event, cx: &mut Cx) -> Applied {
+        use Event as E;
+        match event {
+            E::UserSpeechEnded { .. } => self.user_speech_ended(cx),
+            E::SpeculationStarted { request_id, .. } => self.speculation_started(request_id, cx),
+            E::ModelDelta { request_id, text, .. } => self.model_delta(request_id, &text.0, cx),
+            E::ModelCompleted { request_id, text, .. } => {
+                self.model_completed(request_id, text.as_deref(), cx)
+            }
+            E::SpeechStarted { request_id, .. } => self.speech_started(request_id, cx),
+            E::SpeechProgress { request_id, heard, estimated, .. } => {
+                self.speech_progress(request_id, *heard, *estimated, cx)
+            }
+            E::SpeechFinished { request_id, end, .. } => self.speech_finished(request_id, *end, cx),
+            E::SpeechStopped { request_id, heard, .. } => {
+                self.speech_stopped(request_id, *heard, cx)
+            }
+            E::ToolRequested { request_id, call_id, name, arguments, .. } => {
+                self.tool_requested(request_id, call_id, name, arguments, cx)
+            }
+            E::ToolConfirmed { call_id, .. } => self.tool_confirmed(call_id, cx),
+            E::ToolDeclined { call_id, .. } => self.tool_declined(call_id, cx),
+            E::ToolFinished { call_id, result, .. } => self.tool_finished(call_id, result, cx),
+            // Only `TURN_OPENED` is left, and this turn has opened already.
+            _ => Err(Reason::Duplicate.into()),
+        }
+    }
+}

@@ -1,0 +1,131 @@
+//! Turns that end early: interruption, failure, leaving and forgetting.
+
+use super::apply::{Applied, Cx, Step};
+use super::turn::Stopping;
+use super::turns::Slot;
+use super::{CallStatus, Effect, Phase, Reason, Turn};
+use crate::Id;
+use crate::error::require;
+
+impl Step<'_> {
+    pub(super) fn interrupted(&mut self, slot: Slot) -> Applied {
+        require(self.turns[slot].phase.is_open(), Reason::WrongPhase)?;
+        self.abort(slot);
+        Ok(())
+    }
+
+    pub(super) fn failed(&mut self, slot: Slot, reason: &str, request: Option<&Id>) -> Applied {
+        let turn = self.turns.edit(slot);
+        require(turn.phase.is_open(), Reason::WrongPhase)?;
+        if let Some(request) = request {
+            turn.require_request(request)?;
+            if turn.phase == Phase::Listening {
+                turn.abandon_request(&mut self.cx);
+                return Ok(());
+            }
+        }
+        self.end(slot, Some(reason));
+        Ok(())
+    }
+
+    pub(super) fn abort(&mut self, slot: Slot) {
+        self.end(slot, None);
+    }
+
+    /// Ends an open turn, as failed if there is a `failure` and otherwise as aborted.
+    pub(super) fn end(&mut self, slot: Slot, failure: Option<&str>) {
+        self.turns.edit(slot).stop(failure, &mut self.cx);
+        self.stop_listening(slot);
+        self.resume_reply_paused_by(slot);
+    }
+
+    /// The reply goes first, so that no listening turn resumes it.
+    fn end_open_turns(&mut self, failure: Option<&str>) {
+        if let Some(slot) = self.replying() {
+            self.end(slot, failure);
+        }
+        while let Some(slot) = self.floor.listening.first().and_then(|id| self.turns.find(id)) {
+            self.end(slot, failure);
+        }
+    }
+
+    pub(super) fn disconnected(&mut self) {
+        self.end_open_turns(Some("disconnected"));
+        self.floor.disconnected = true;
+    }
+
+    pub(super) fn left(&mut self) {
+        self.end_open_turns(None);
+        self.floor.left = true;
+    }
+
+    /// What was running died with the process, so there is nothing to cancel and no stop to await.
+    pub(super) fn recovered(&mut self) {
+        let reply = self.replying();
+        self.end_open_turns(None);
+        self.cx.effects.clear();
+        if let Some(slot) = reply {
+            self.turns.edit(slot).stopping.clear();
+        }
+    }
+
+    pub(super) fn forget(&mut self, slot: Slot) -> Applied {
+        // Any reply that was generated since may quote the forgotten text.
+        let answered = self.floor.answered.as_ref().and_then(|id| self.turns.find(id));
+        if let Some(later) = answered.filter(|&later| self.turns[later].seq > self.turns[slot].seq)
+        {
+            if self.turns[later].phase.is_replying() {
+                self.abort(later);
+            } else if self.turns[later].has_undelivered_reply() {
+                self.turns.edit(later).reply.withheld = true;
+            }
+        }
+        if self.turns[slot].phase.is_open() {
+            self.abort(slot);
+        }
+        for id in &self.floor.listening {
+            let speculating =
+                self.turns.find(id).filter(|&slot| self.turns[slot].request_id.is_some());
+            if let Some(slot) = speculating {
+                self.turns.edit(slot).abandon_request(&mut self.cx);
+            }
+        }
+        let turn = self.turns.edit(slot);
+        *turn = Turn::new(turn.id.clone(), turn.seq, turn.phase);
+        turn.forgotten = true;
+        Ok(())
+    }
+}
+
+impl Turn {
+    pub(super) fn cancel_request(&mut self, cx: &mut Cx) {
+        let Some(request_id) = self.request_id.clone() else { return };
+        if !self.reply.completed {
+            self.emit(|turn_id, request_id| Effect::CancelModel { turn_id, request_id }, cx);
+        }
+        if self.reply.handed_out > 0 {
+            self.emit(|turn_id, request_id| Effect::CancelSpeech { turn_id, request_id }, cx);
+            self.stopping.push(Stopping { request_id, at: cx.at });
+        }
+    }
+
+    pub(super) fn stop(&mut self, failure: Option<&str>, cx: &mut Cx) {
+        self.cancel_request(cx);
+        if self.phase == Phase::Listening {
+            self.clear_request();
+            self.speech_ended_at = None;
+        }
+        self.commit_heard(cx);
+        for call in &mut self.calls {
+            call.deadline = None;
+            if call.status == CallStatus::Unconfirmed {
+                call.status = CallStatus::Dropped;
+            }
+        }
+        self.deadline = None;
+        self.reply.deadline = None;
+        self.reply.paused_by = None;
+        self.phase = if failure.is_some() { Phase::Failed } else { Phase::Aborted };
+        self.failure_reason = failure.map(Into::into);
+    }
+}

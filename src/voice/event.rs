@@ -1,0 +1,197 @@
+use crate::wire::is_false;
+use crate::{Id, Millis, Utf16};
+use serde::{Deserialize, Serialize};
+
+/// One side of the conversation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "wasm-voice", derive(tsify::Tsify))]
+#[serde(rename_all = "snake_case")]
+#[allow(missing_docs)]
+pub enum Speaker {
+    User,
+    Assistant,
+}
+
+events! {
+    binding = "wasm-voice";
+
+    /// The user began to speak, or the assistant greets.
+    "TURN_OPENED" => TurnOpened {
+        turn_id: Id,
+        /// `"assistant"` opens a greeting, which goes straight to the model.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        by: Option<Speaker>,
+    },
+    /// A provisional recognition result. It never enters the context.
+    "USER_PARTIAL" => UserPartial { turn_id: Id, text: String },
+    /// The user fell silent. Starts the recognition latency.
+    "USER_SPEECH_ENDED" => UserSpeechEnded { turn_id: Id },
+    /// A final recognition result, or typed input. Opens the turn if it is new.
+    "USER_FINAL" => UserFinal {
+        turn_id: Id,
+        text: String,
+        /// Names one piece of an utterance that is finalized in several.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        segment_id: Option<Id>,
+    },
+    /// A request on the partial text began. Its output is held until a final adopts it.
+    "SPECULATION_STARTED" => SpeculationStarted { turn_id: Id, request_id: Id },
+    /// A request began. Call the model only if this is accepted.
+    "MODEL_STARTED" => ModelStarted {
+        turn_id: Id,
+        request_id: Id,
+        /// The reply precedes the transcript, as with speech-to-speech models.
+        #[serde(default, skip_serializing_if = "is_false")]
+        early: bool,
+    },
+    /// A streamed piece of the reply.
+    "MODEL_DELTA" => ModelDelta { turn_id: Id, request_id: Id, text: Utf16 },
+    /// The model finished.
+    "MODEL_COMPLETED" => ModelCompleted {
+        turn_id: Id,
+        request_id: Id,
+        /// The whole reply. After deltas it counts only if it extends them.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        text: Option<String>,
+    },
+    /// Audio began. It proves no word heard.
+    "SPEECH_STARTED" => SpeechStarted { turn_id: Id, request_id: Id },
+    /// Playback reached an offset.
+    "SPEECH_PROGRESS" => SpeechProgress {
+        turn_id: Id,
+        request_id: Id,
+        /// A UTF-16 offset into the draft.
+        heard: u64,
+        /// A guess, which counts only with the option `commitEstimated`.
+        #[serde(default, skip_serializing_if = "is_false")]
+        estimated: bool,
+    },
+    /// Playback of the whole reply ended.
+    "SPEECH_FINISHED" => SpeechFinished {
+        turn_id: Id,
+        request_id: Id,
+        /// The last offset played. Required if the `SPEAK`s went out in more than one step.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        end: Option<u64>,
+    },
+    /// Audio fell silent after a `CANCEL_SPEECH`.
+    "SPEECH_STOPPED" => SpeechStopped {
+        turn_id: Id,
+        request_id: Id,
+        /// The offset at which it really stopped.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        heard: Option<u64>,
+    },
+    /// The model asked for a tool.
+    "TOOL_REQUESTED" => ToolRequested {
+        turn_id: Id,
+        request_id: Id,
+        call_id: Id,
+        name: Id,
+        /// JSON text.
+        arguments: String,
+    },
+    /// The user deliberately allowed a call.
+    "TOOL_CONFIRMED" => ToolConfirmed { turn_id: Id, call_id: Id },
+    /// The user refused a call.
+    "TOOL_DECLINED" => ToolDeclined { turn_id: Id, call_id: Id },
+    /// A tool gave its result, perhaps after its turn stopped.
+    "TOOL_FINISHED" => ToolFinished { turn_id: Id, call_id: Id, result: String },
+    /// The turn was cut short.
+    "INTERRUPTED" => Interrupted { turn_id: Id },
+    /// Recognition, the model or speech failed.
+    "FAILED" => Failed {
+        turn_id: Id,
+        /// A code, never transcript text. `recognition_error`, `model_error` and `speech_error` have statuses.
+        reason: String,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        request_id: Option<Id>,
+    },
+    /// Ask the model again after a failure.
+    "RETRY_MODEL" => RetryModel { turn_id: Id },
+    /// Play a failed reply again, under a new request id.
+    "RETRY_SPEECH" => RetrySpeech { turn_id: Id, request_id: Id },
+    /// The reply was shown as text.
+    "TEXT_DELIVERED" => TextDelivered { turn_id: Id, request_id: Id },
+    /// Erase a turn's text and calls for good.
+    "FORGET" => Forget { turn_id: Id },
+    /// The user opens no turn until `UNMUTED`.
+    "MUTED" => Muted,
+    /// The user may open turns again.
+    "UNMUTED" => Unmuted,
+    /// The connection dropped. Open turns fail.
+    "DISCONNECTED" => Disconnected,
+    /// The connection is back.
+    "RECONNECTED" => Reconnected,
+    /// The session was restored after a restart. Open turns are aborted.
+    "RECOVERED" => Recovered,
+    /// The user left for good.
+    "LEFT" => Left,
+    /// Fires every deadline that `at` has reached.
+    "TICK" => Tick { at: Millis },
+}
+
+impl Event {
+    /// The turn that the event names.
+    pub fn turn_id(&self) -> Option<&Id> {
+        self.ids().turn
+    }
+
+    pub(crate) fn ids(&self) -> EventIds<'_> {
+        let (turn, request, call) = match self {
+            Self::TurnOpened { turn_id, .. }
+            | Self::UserPartial { turn_id, .. }
+            | Self::UserSpeechEnded { turn_id }
+            | Self::UserFinal { turn_id, .. }
+            | Self::Interrupted { turn_id }
+            | Self::RetryModel { turn_id }
+            | Self::Forget { turn_id } => (Some(turn_id), None, None),
+            Self::SpeculationStarted { turn_id, request_id }
+            | Self::ModelStarted { turn_id, request_id, .. }
+            | Self::ModelDelta { turn_id, request_id, .. }
+            | Self::ModelCompleted { turn_id, request_id, .. }
+            | Self::SpeechStarted { turn_id, request_id }
+            | Self::SpeechProgress { turn_id, request_id, .. }
+            | Self::SpeechFinished { turn_id, request_id, .. }
+            | Self::SpeechStopped { turn_id, request_id, .. }
+            | Self::RetrySpeech { turn_id, request_id }
+            | Self::TextDelivered { turn_id, request_id } => {
+                (Some(turn_id), Some(request_id), None)
+            }
+            Self::Failed { turn_id, request_id, .. } => (Some(turn_id), request_id.as_ref(), None),
+            Self::ToolRequested { turn_id, request_id, call_id, .. } => {
+                (Some(turn_id), Some(request_id), Some(call_id))
+            }
+            Self::ToolConfirmed { turn_id, call_id }
+            | Self::ToolDeclined { turn_id, call_id }
+            | Self::ToolFinished { turn_id, call_id, .. } => (Some(turn_id), None, Some(call_id)),
+            Self::Muted
+            | Self::Unmuted
+            | Self::Disconnected
+            | Self::Reconnected
+            | Self::Recovered
+            | Self::Left
+            | Self::Tick { .. } => (None, None, None),
+        };
+        EventIds { turn, request, call }
+    }
+
+    /// The name and value of the event's free text. Streamed text is measured as it adds up.
+    pub(crate) fn text(&self) -> Option<(&'static str, &str)> {
+        match self {
+            Self::UserPartial { text, .. }
+            | Self::UserFinal { text, .. }
+            | Self::ModelCompleted { text: Some(text), .. } => Some(("text", text)),
+            Self::ToolRequested { arguments, .. } => Some(("arguments", arguments)),
+            Self::ToolFinished { result, .. } => Some(("result", result)),
+            Self::Failed { reason, .. } => Some(("reason", reason)),
+            _ => None,
+        }
+    }
+}
+
+pub(crate) struct EventIds<'a> {
+    pub turn: Option<&'a Id>,
+    pub request: Option<&'a Id>,
+    pub call: Option<&'a Id>,
+}

@@ -1,0 +1,100 @@
+use super::Speaker;
+use crate::text::check_length;
+use crate::{Error, Id, Timeout};
+use serde::{Deserialize, Serialize};
+
+/// What a reply that was cut short leaves in the context.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "wasm-voice", derive(tsify::Tsify))]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum InterruptedPolicy {
+    /// The part that there is evidence the user heard.
+    Heard,
+    /// Nothing.
+    None,
+}
+
+/// What happens to a reply when the user starts to speak over it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "wasm-voice", derive(tsify::Tsify))]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum BargeIn {
+    /// It plays on until the final.
+    Final,
+    /// It stops at once.
+    Interrupt,
+    /// It pauses, then stops at real words or resumes without them.
+    Pause,
+}
+
+/// A message of an earlier conversation.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "wasm-voice", derive(tsify::Tsify))]
+#[allow(missing_docs)]
+pub struct HistoryMessage {
+    pub role: Speaker,
+    pub content: String,
+}
+
+/// The rules of one session.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "wasm-voice", derive(tsify::Tsify))]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Options {
+    /// What a cut reply commits: the `"heard"` part (default) or `"none"`.
+    pub interrupted: InterruptedPolicy,
+    /// Whether estimated playback progress counts as heard. Default `false`.
+    pub commit_estimated: bool,
+    /// When speech over a reply stops it: at the `"final"` (default), at once (`"interrupt"`), or after a `"pause"`.
+    pub barge_in: BargeIn,
+    /// With `bargeIn: "pause"`, utterances such as "mm-hm" that let the reply go on.
+    pub backchannels: Vec<String>,
+    /// Tools that run without confirmation.
+    pub read_only_tools: Vec<Id>,
+    /// The wait for a final, from the opening or the last partial. Default 15,000.
+    pub listening_ms: Timeout,
+    /// The wait for the model's next output. Default 20,000.
+    pub model_ms: Timeout,
+    /// The wait for playback, on top of 150 ms for each unit not yet heard. Default 10,000.
+    pub speech_ms: Timeout,
+    /// The wait for the user to confirm a call. Default 60,000.
+    pub confirm_ms: Timeout,
+    /// The wait for a tool's result. Default 30,000.
+    pub tool_ms: Timeout,
+    /// An earlier conversation, which opens the context. The session keeps it as its own `history`.
+    #[serde(skip_serializing)]
+    pub history: Option<Vec<HistoryMessage>>,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            interrupted: InterruptedPolicy::Heard,
+            commit_estimated: false,
+            barge_in: BargeIn::Final,
+            backchannels: Vec::new(),
+            read_only_tools: Vec::new(),
+            listening_ms: Timeout::ms(15_000),
+            model_ms: Timeout::ms(20_000),
+            speech_ms: Timeout::ms(10_000),
+            confirm_ms: Timeout::ms(60_000),
+            tool_ms: Timeout::ms(30_000),
+            history: None,
+        }
+    }
+}
+
+impl Options {
+    pub(super) fn check(&self) -> Result<(), Error> {
+        for backchannel in &self.backchannels {
+            check_length("backchannels", backchannel)?;
+        }
+        for message in self.history.as_deref().unwrap_or_default() {
+            check_length("history", &message.content)?;
+        }
+        Ok(())
+    }
+}

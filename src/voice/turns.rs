@@ -1,0 +1,84 @@
+//! The table of turns: in order, found by id, and noting which ones an event edits.
+
+use super::{Change, Phase, Turn};
+use crate::Id;
+use std::ops::Deref;
+
+/// A turn's position in [`Turns`]. It equals its `seq` unless only some turns are loaded.
+pub(crate) type Slot = usize;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Turns {
+    loaded: Vec<Turn>,
+    /// Slots sorted by id. A map would add several kilobytes to the wasm.
+    by_id: Vec<Slot>,
+    /// How many turns the session has, loaded or not.
+    pub count: u32,
+    /// The turns edited by the event being applied, each with its phase before.
+    edited: Vec<(Slot, Option<Phase>)>,
+}
+
+impl Deref for Turns {
+    type Target = [Turn];
+
+    fn deref(&self) -> &[Turn] {
+        &self.loaded
+    }
+}
+
+impl Turns {
+    pub fn find(&self, id: &str) -> Option<Slot> {
+        // Nearly every event names the last turn.
+        if self.loaded.last().is_some_and(|last| *last.id == *id) {
+            return Some(self.loaded.len() - 1);
+        }
+        self.search(id).ok().map(|rank| self.by_id[rank])
+    }
+
+    pub fn named(&self, id: Option<&Id>) -> Option<&Turn> {
+        self.loaded.get(self.find(id?)?)
+    }
+
+    fn search(&self, id: &str) -> Result<usize, usize> {
+        self.by_id.binary_search_by(|&slot| (*self.loaded[slot].id).cmp(id))
+    }
+
+    /// Adds a stored turn, unless its id is taken.
+    pub fn load(&mut self, turn: Turn) -> bool {
+        let Err(rank) = self.search(&turn.id) else { return false };
+        self.by_id.insert(rank, self.loaded.len());
+        self.loaded.push(turn);
+        true
+    }
+
+    pub(super) fn open(&mut self, id: &Id) -> Slot {
+        let slot = self.loaded.len();
+        self.load(Turn::new(id.clone(), self.count, Phase::Listening));
+        self.count += 1;
+        self.edited.push((slot, None));
+        slot
+    }
+
+    pub(super) fn edit(&mut self, slot: Slot) -> &mut Turn {
+        let turn = &mut self.loaded[slot];
+        if !self.edited.iter().any(|&(edited, _)| edited == slot) {
+            self.edited.push((slot, Some(turn.phase)));
+        }
+        turn
+    }
+
+    pub(super) fn take_changes(&mut self) -> Vec<Change> {
+        let mut changes = Vec::new();
+        for &(slot, from) in &self.edited {
+            let Turn { id, request_id, phase, .. } = &self.loaded[slot];
+            changes.push(Change {
+                turn_id: id.clone(),
+                request_id: request_id.clone(),
+                from,
+                to: *phase,
+            });
+        }
+        self.edited.clear();
+        changes
+    }
+}

@@ -1,0 +1,313 @@
+//! All that a UI needs.
+
+use super::{CallStatus, DeliveredVia, Phase, Session, Turn};
+use crate::text::{is_blank, trim};
+use crate::utf16::decode;
+use crate::wire::is_false;
+use crate::{Id, Millis};
+use serde::Serialize;
+
+/// What the session is doing, or how its last turn failed. Later releases may add codes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "wasm-voice", derive(tsify::Tsify))]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub enum StatusCode {
+    Idle,
+    Listening,
+    Thinking,
+    Speaking,
+    Muted,
+    Disconnected,
+    Reconnected,
+    Left,
+    RecognitionTimeout,
+    RecognitionError,
+    ModelTimeout,
+    ModelError,
+    EmptyReply,
+    SpeechTimeout,
+    SpeechError,
+    ConfirmationTimeout,
+    ToolTimeout,
+    Failed,
+}
+
+/// A status and its English text. Apps replace the text by its code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "wasm-voice", derive(tsify::Tsify))]
+#[allow(missing_docs)]
+pub struct Status {
+    pub code: StatusCode,
+    pub text: &'static str,
+}
+
+const fn status(code: StatusCode, text: &'static str) -> Status {
+    Status { code, text }
+}
+
+static FAILURES: [(&str, Status); 10] = [
+    (
+        "recognition_timeout",
+        status(StatusCode::RecognitionTimeout, "That was not caught in full. Please say it again."),
+    ),
+    ("recognition_error", status(StatusCode::RecognitionError, "Speech recognition failed.")),
+    ("model_timeout", status(StatusCode::ModelTimeout, "The answer took too long.")),
+    ("model_error", status(StatusCode::ModelError, "The answer failed.")),
+    ("empty_reply", status(StatusCode::EmptyReply, "The answer was empty.")),
+    ("speech_timeout", status(StatusCode::SpeechTimeout, "The audio stalled.")),
+    ("speech_error", status(StatusCode::SpeechError, "The audio failed.")),
+    (
+        "confirmation_timeout",
+        status(StatusCode::ConfirmationTimeout, "The action was not confirmed, so it did not run."),
+    ),
+    (
+        "tool_timeout",
+        status(StatusCode::ToolTimeout, "The action took too long. It may still have happened."),
+    ),
+    (
+        "disconnected",
+        status(StatusCode::Reconnected, "Connected again. The last turn was cut off."),
+    ),
+];
+
+/// Something that the user can do now. Later releases may add actions.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "wasm-voice", derive(tsify::Tsify))]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub enum Action {
+    Interrupt,
+    RetryModel,
+    RetrySpeech,
+    ShowText,
+    ConfirmTool,
+    Mute,
+    Unmute,
+    Leave,
+}
+
+/// Whose turn it is to speak.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "wasm-voice", derive(tsify::Tsify))]
+#[serde(rename_all = "snake_case")]
+#[allow(missing_docs)]
+pub enum FloorHolder {
+    Nobody,
+    User,
+    Assistant,
+}
+
+/// The reply that is being written or spoken.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "wasm-voice", derive(tsify::Tsify))]
+#[non_exhaustive]
+pub struct Draft {
+    /// All that the model has written.
+    pub text: String,
+    /// How many UTF-16 units of it were heard.
+    pub heard: u32,
+}
+
+/// A tool call that waits for the user.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "wasm-voice", derive(tsify::Tsify))]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub struct Confirmation {
+    pub call_id: Id,
+    pub name: Id,
+    /// JSON text.
+    pub arguments: String,
+}
+
+/// All that a UI needs to show the session's present.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "wasm-voice", derive(tsify::Tsify))]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct View {
+    /// What to tell the user.
+    pub status: Status,
+    /// Whose turn it is to speak.
+    pub floor: FloorHolder,
+    /// What the user can do now.
+    pub actions: Vec<Action>,
+    /// The turn that the actions, the draft and the confirmations belong to.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub turn_id: Option<Id>,
+    /// That turn's request.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub request_id: Option<Id>,
+    /// The turns that are listening, oldest first.
+    pub listening: Vec<Id>,
+    /// What the recognizer has so far in the newest of them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub partial: Option<String>,
+    /// The reply that is being written or spoken.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub draft: Option<Draft>,
+    /// The calls that wait for the user.
+    pub confirmations: Vec<Confirmation>,
+    /// When to dispatch the next `TICK`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub next_deadline: Option<Millis>,
+}
+
+/// What a turn adds to the conversation: only text that was really said and given.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "wasm-voice", derive(tsify::Tsify))]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct TranscriptTurn {
+    /// The turn's id.
+    pub id: Id,
+    /// Its place in the transcript, from 0.
+    pub seq: u32,
+    /// Where it stands.
+    pub phase: Phase,
+    /// What the user finished saying.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub user_text: Option<String>,
+    /// What the user was given, over all rounds.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub assistant_text: Option<String>,
+    /// How the reply was delivered, if all of it was.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub delivered_via: Option<DeliveredVia>,
+    /// The assistant's text stops in mid-sentence.
+    #[serde(skip_serializing_if = "is_false")]
+    pub cut: bool,
+    /// Why it failed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub failure_reason: Option<String>,
+    /// Its text was erased.
+    #[serde(skip_serializing_if = "is_false")]
+    pub forgotten: bool,
+}
+
+impl Turn {
+    /// The turn as a transcript shows it.
+    pub fn transcript(&self) -> TranscriptTurn {
+        let mut given = String::new();
+        for text in self.rounds.iter().chain(&self.delivered_assistant_text) {
+            given = super::words::append_piece(trim(&given), trim(text));
+        }
+        let given = trim(&given);
+        TranscriptTurn {
+            id: self.id.clone(),
+            seq: self.seq,
+            phase: self.phase,
+            user_text: self.user_text.clone(),
+            assistant_text: (!given.is_empty()).then(|| given.into()),
+            delivered_via: self.delivered_via,
+            cut: self.cut,
+            failure_reason: self.failure_reason.clone(),
+            forgotten: self.forgotten,
+        }
+    }
+}
+
+impl Session {
+    /// All that a UI needs to show the session's present.
+    pub fn view(&self) -> View {
+        self.view_from(0)
+    }
+
+    /// The view with only the draft's text past `known` units, for a host that has the rest.
+    pub(crate) fn view_from(&self, known: usize) -> View {
+        let answered = self.turns.named(self.floor.answered.as_ref());
+        let reply = answered.filter(|turn| turn.phase.is_replying());
+        let listener = self.turns.named(self.floor.listening.last());
+        let mut confirmations = Vec::new();
+        for call in reply.map_or(&[][..], |turn| &turn.calls) {
+            if call.status == CallStatus::Unconfirmed {
+                let (call_id, name, arguments) =
+                    (call.call_id.clone(), call.name.clone(), call.arguments.clone());
+                confirmations.push(Confirmation { call_id, name, arguments });
+            }
+        }
+        let floor = floor_holder(reply, listener);
+        View {
+            status: self.status(floor, reply),
+            floor,
+            actions: self.actions(reply.is_some(), !confirmations.is_empty()),
+            turn_id: self.floor.answered.clone(),
+            request_id: answered.and_then(|turn| turn.request_id.clone()),
+            listening: self.floor.listening.clone(),
+            partial: listener.and_then(|turn| turn.partial_text.clone()),
+            draft: reply.filter(|turn| !turn.draft().is_empty()).map(|turn| Draft {
+                text: decode(turn.draft().get(known..).unwrap_or_default()),
+                heard: turn.reply.heard,
+            }),
+            confirmations,
+            next_deadline: self.next_deadline(),
+        }
+    }
+
+    fn status(&self, floor: FloorHolder, reply: Option<&Turn>) -> Status {
+        match floor {
+            FloorHolder::User => status(StatusCode::Listening, "Listening…"),
+            FloorHolder::Assistant if reply.is_some_and(Turn::is_audible) => {
+                status(StatusCode::Speaking, "Speaking…")
+            }
+            FloorHolder::Assistant => status(StatusCode::Thinking, "Thinking…"),
+            _ if self.floor.left => status(StatusCode::Left, "The session has ended."),
+            _ if self.floor.disconnected => {
+                status(StatusCode::Disconnected, "The connection was lost.")
+            }
+            _ if self.floor.muted => status(StatusCode::Muted, "The microphone is muted."),
+            FloorHolder::Nobody => {
+                self.last_failure().unwrap_or(status(StatusCode::Idle, "Ready."))
+            }
+        }
+    }
+
+    fn last_failure(&self) -> Option<Status> {
+        let last = self.turns.iter().rfind(|turn| turn.seq + 1 == self.turns.count)?;
+        let reason = last.failure_reason.as_deref()?;
+        let known = FAILURES.iter().find(|(known, _)| *known == reason);
+        Some(
+            known
+                .map_or(status(StatusCode::Failed, "Something went wrong."), |(_, status)| *status),
+        )
+    }
+
+    fn actions(&self, is_replying: bool, awaits_confirmation: bool) -> Vec<Action> {
+        let newest = self.floor.newest(&self.turns);
+        let retryable = newest.filter(|_| !self.floor.disconnected);
+        let mut actions = Vec::new();
+        for &(action, is_offered) in &[
+            (Action::Interrupt, is_replying),
+            (Action::RetryModel, retryable.is_some_and(Turn::can_retry_model)),
+            (Action::RetrySpeech, retryable.is_some_and(Turn::can_retry_speech)),
+            (Action::ShowText, newest.is_some_and(Turn::has_undelivered_reply)),
+            (Action::ConfirmTool, awaits_confirmation),
+            (Action::Mute, !self.floor.muted),
+            (Action::Unmute, self.floor.muted),
+            (Action::Leave, true),
+        ] {
+            if is_offered && !self.floor.left {
+                actions.push(action);
+            }
+        }
+        actions
+    }
+}
+
+/// A reply keeps the floor until a newer turn pauses it or has words.
+fn floor_holder(reply: Option<&Turn>, listener: Option<&Turn>) -> FloorHolder {
+    match (reply, listener) {
+        (None, None) => FloorHolder::Nobody,
+        (None, Some(_)) => FloorHolder::User,
+        (Some(reply), Some(listener)) if listener.seq > reply.seq => {
+            let has_words = listener.partial_text.as_deref().is_some_and(|text| !is_blank(text));
+            let plays_on = reply.is_audible() && reply.reply.paused_by.is_none() && !has_words;
+            if plays_on { FloorHolder::Assistant } else { FloorHolder::User }
+        }
+        (Some(_), _) => FloorHolder::Assistant,
+    }
+}

@@ -1,0 +1,100 @@
+//! The DM reducer for JavaScript.
+
+use super::reader::{self, Fault, Reader};
+use super::{Thrown, read_event, read_options, write};
+use crate::dm::context::newest_consented;
+use crate::dm::event::EventByType;
+use crate::dm::stored::StateFields;
+use crate::dm::{self, Author, Outcome, State};
+use crate::{ErrorCode, Millis};
+use std::cell::RefCell;
+use wasm_bindgen::prelude::*;
+
+fn read_state(state: &JsValue) -> Thrown<State> {
+    Ok(reader::parse::<StateFields>(ErrorCode::InvalidState, "state", state)?.load()?)
+}
+
+/// A conversation whose state stays in wasm. The pure functions use one for a single call.
+#[wasm_bindgen]
+pub struct DmStore(
+    // Borrowed only after all reading, because a getter may call back into this store.
+    RefCell<State>,
+);
+
+#[wasm_bindgen]
+impl DmStore {
+    pub fn create(conversation_id: &JsValue, options: &JsValue) -> Thrown<DmStore> {
+        let id = reader::parse(ErrorCode::InvalidOptions, "conversationId", conversation_id)?;
+        Ok(Self(State::new(id, read_options(options)?).into()))
+    }
+
+    /// Validates a stored state. `options`, if given, replace its own.
+    pub fn restore(state: &JsValue, options: &JsValue) -> Thrown<DmStore> {
+        let mut state = read_state(state)?;
+        if !options.is_undefined() {
+            state.set_options(read_options(options)?);
+        }
+        Ok(Self(state.into()))
+    }
+
+    /// Applies an event, at `now` unless it has a time of its own.
+    #[wasm_bindgen(unchecked_return_type = "Applied")]
+    pub fn dispatch(&self, event: &JsValue, now: &JsValue) -> Thrown<JsValue> {
+        let (event, at) = read_event(event, now, |reader| EventByType::deserialize(reader))?;
+        let outcome: Outcome = self.0.borrow_mut().step(&event, at)?;
+        Ok(write(&outcome))
+    }
+
+    #[wasm_bindgen(js_name = nextDeadline)]
+    pub fn next_deadline(&self) -> f64 {
+        self.0.borrow().next_deadline().map_or(f64::INFINITY, Millis::get)
+    }
+
+    #[wasm_bindgen(unchecked_return_type = "View")]
+    pub fn view(&self) -> JsValue {
+        write(&self.0.borrow().view())
+    }
+
+    #[wasm_bindgen(unchecked_return_type = "StateFields & Authority")]
+    pub fn snapshot(&self) -> JsValue {
+        write(&*self.0.borrow())
+    }
+
+    #[wasm_bindgen(unchecked_return_type = "StateFields & Authority")]
+    pub fn redacted(&self) -> JsValue {
+        write(&self.0.borrow().clone().redact())
+    }
+}
+
+#[wasm_bindgen(js_name = requiresHuman)]
+pub fn requires_human(message: &JsValue, rules: &JsValue) -> Thrown<bool> {
+    let message = reader::parse(ErrorCode::InvalidEvent, "message", message)?;
+    let rules = reader::parse(ErrorCode::InvalidOptions, "rules", rules)?;
+    Ok(dm::requires_human(&message, &rules)?)
+}
+
+/// The caller's own message objects, so that their other fields and their identity stay.
+#[wasm_bindgen(js_name = compileAiContext, unchecked_return_type = "unknown[]")]
+pub fn compile_ai_context(messages: &JsValue, maximum: &JsValue) -> Thrown<js_sys::Array> {
+    let maximum: u64 = reader::parse(ErrorCode::InvalidOptions, "maximumMessages", maximum)?;
+    reader::run(ErrorCode::InvalidEvent, "messages", messages, |list| {
+        let mut fault = None;
+        let labelled = (0..list.length()?).filter_map(|index| {
+            let located =
+                |fault: Fault| fault.within(&crate::text::decimal(index)).within("messages");
+            label(list, index).map_err(|found| fault = Some(located(found))).ok()
+        });
+        let kept = newest_consented(labelled, usize::try_from(maximum).unwrap_or(usize::MAX));
+        fault.map_or_else(|| Ok(kept.iter().collect()), Err)
+    })
+}
+
+/// An unknown author, or a consent that is not exactly `true`, keeps a message from the model.
+fn label(list: Reader, index: u32) -> Thrown<(JsValue, Author, bool)> {
+    let item = list.item(index)?;
+    let message = list.at(&item);
+    message.require_object()?;
+    let author = message.at(&message.get("author")?).read("author").unwrap_or(Author::System);
+    let consented = message.get("consentedForAi")?.as_bool() == Some(true);
+    Ok((item, author, consented))
+}

@@ -1,0 +1,58 @@
+//! The bindings of the npm package. They convert values and errors, and decide nothing.
+//!
+//! No JavaScript exception may unwind through wasm frames, which would leak what they hold. So every
+//! read of a caller's value is caught, and every failure is returned as a value.
+
+mod debug;
+#[cfg(feature = "wasm-dm")]
+pub mod dm;
+mod js;
+mod reader;
+#[cfg(feature = "wasm-voice")]
+pub mod voice;
+
+use crate::{Error, ErrorCode, Millis};
+use reader::{Fault, Reader};
+use serde::Serialize;
+use wasm_bindgen::prelude::*;
+
+/// On failure the package makes a `FloorkeeperError` of the thrown `{code, field, problem}`.
+type Thrown<T> = Result<T, Fault>;
+
+impl From<Fault> for JsValue {
+    fn from(fault: Fault) -> Self {
+        write::<Error>(&fault.0)
+    }
+}
+
+fn write<T: Serialize + ?Sized>(value: &T) -> JsValue {
+    const SERIALIZER: serde_wasm_bindgen::Serializer =
+        serde_wasm_bindgen::Serializer::new().serialize_missing_as_null(true);
+    // Serializing fails only on maps and 64-bit integers, and nothing here has either.
+    value.serialize(&SERIALIZER).unwrap_or(JsValue::UNDEFINED)
+}
+
+/// An event and its time, which is `now` unless it has its own.
+fn read_event<Event>(
+    event: &JsValue,
+    now: &JsValue,
+    by_type: fn(Reader) -> Thrown<Event>,
+) -> Thrown<(Event, Option<Millis>)> {
+    reader::run(ErrorCode::InvalidEvent, "event", event, |reader| {
+        let parsed = by_type(reader)?;
+        let at = match reader.field("at")? {
+            None if !now.is_undefined() => Some(reader.at(now).read("at")?),
+            at => at,
+        };
+        Ok((parsed, at))
+    })
+}
+
+fn read_options<Options: serde::de::DeserializeOwned + Default>(
+    options: &JsValue,
+) -> Thrown<Options> {
+    if options.is_undefined() {
+        return Ok(Options::default());
+    }
+    reader::parse(ErrorCode::InvalidOptions, "options", options)
+}

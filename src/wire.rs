@@ -1,0 +1,115 @@
+//! Pieces of the JSON form that both reducers share.
+
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+use std::fmt;
+
+/// Declares a reducer's `Event`, tagged by `type`, from one list of variants.
+///
+/// serde reads a tagged enum by buffering the whole object, which is slow, large in wasm, and
+/// touches fields that must be ignored. So the binding reads `EventByType`, the same variants with
+/// no tag, and supplies the tag itself.
+macro_rules! events {
+    (
+        binding = $binding:literal;
+        $($(#[$meta:meta])* $tag:literal => $variant:ident $({ $($fields:tt)* })?,)*
+    ) => {
+        /// Something that happened. Later releases may add events.
+        #[derive(Clone, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
+        #[cfg_attr(feature = $binding, derive(tsify::Tsify), tsify(namespace, missing_as_null))]
+        #[serde(tag = "type", rename_all_fields = "camelCase")]
+        #[non_exhaustive]
+        #[allow(missing_docs)]
+        pub enum Event {
+            $($(#[$meta])* #[serde(rename = $tag)] $variant $({ $($fields)* })?,)*
+        }
+
+        impl Event {
+            /// The event's `type` in JSON.
+            pub fn type_name(&self) -> &'static str {
+                match self {
+                    $(Self::$variant { .. } => $tag,)*
+                }
+            }
+        }
+
+        #[cfg(feature = $binding)]
+        #[derive(serde::Deserialize)]
+        #[serde(remote = "Event", rename_all_fields = "camelCase")]
+        pub(crate) enum EventByType {
+            $(#[serde(rename = $tag)] $variant $({ $($fields)* })?,)*
+        }
+    };
+}
+
+pub(crate) fn is_false(flag: &bool) -> bool {
+    !flag
+}
+
+pub(crate) fn is_zero(count: &u32) -> bool {
+    *count == 0
+}
+
+/// The version of the stored form.
+#[derive(Clone, Copy, Debug)]
+#[cfg_attr(feature = "wasm", derive(tsify::Tsify), tsify(type = "1"))]
+pub struct Format;
+
+impl Serialize for Format {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_u32(1)
+    }
+}
+
+impl<'de> Deserialize<'de> for Format {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        match u32::deserialize(deserializer)? {
+            0 => Err(de::Error::custom("must be 1")),
+            1 => Ok(Self),
+            _ => Err(de::Error::custom("is newer than this release reads; upgrade floorkeeper")),
+        }
+    }
+}
+
+/// A value for a field that takes more than one JSON type, such as `number | false`.
+pub(crate) enum Scalar {
+    Null,
+    Bool(bool),
+    Number(f64),
+    Text(String),
+}
+
+impl<'de> Deserialize<'de> for Scalar {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(AnyScalar)
+    }
+}
+
+struct AnyScalar;
+
+impl de::Visitor<'_> for AnyScalar {
+    type Value = Scalar;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("null, a boolean, a number or a string")
+    }
+
+    fn visit_unit<E>(self) -> Result<Scalar, E> {
+        Ok(Scalar::Null)
+    }
+
+    fn visit_bool<E>(self, flag: bool) -> Result<Scalar, E> {
+        Ok(Scalar::Bool(flag))
+    }
+
+    fn visit_u64<E>(self, number: u64) -> Result<Scalar, E> {
+        Ok(Scalar::Number(number as f64))
+    }
+
+    fn visit_f64<E>(self, number: f64) -> Result<Scalar, E> {
+        Ok(Scalar::Number(number))
+    }
+
+    fn visit_str<E>(self, text: &str) -> Result<Scalar, E> {
+        Ok(Scalar::Text(text.into()))
+    }
+}
