@@ -1,0 +1,25 @@
+export type { Clock } from "../core/clock.js";
+export { type ErrorCode, FloorkeeperError } from "../core/error.js";
+export type {
+  AgentAction,
+  Author,
+  ContextMessage,
+  Draft,
+  Effect,
+  EscalationRules,
+  HandoffReason,
+  Mode,
+  Options,
+  Reason,
+  Rejection,
+  Responder,
+  Status,
+  StatusCode,
+  UserAction,
+  View,
+} from "../generated/dm.js";
+export { type Conversation, type ConversationConfig, createConversation } from "./conversation.js";
+export type { ChatPort, OutgoingMessage, PortCall, SendResult, TranslatePort } from "./ports.js";
+export { compileAiContext, initialState, redact, requiresHuman, restore, step, step as reduce, view } from "./pure.js";
+export type { Event, Outcome, State } from "./types.js";
+export { setDebug } from "./wasm.js";

@@ -1,0 +1,54 @@
+// Edits to what wasm-bindgen generates. Each one stops the build if it no longer applies.
+import { fail } from "./run.mjs";
+
+/** @param {string} source @param {[RegExp, string][]} edits */
+export function patch(source, edits) {
+  return edits.reduce((text, [pattern, replacement]) => {
+    if (text.search(pattern) < 0) fail(`wasm-bindgen's output changed: ${pattern} no longer matches`);
+    return text.replace(pattern, () => replacement);
+  }, source);
+}
+
+/** Matches a top-level function. @param {string} name */
+const declaration = (name) => new RegExp(`^function ${name}\\([\\s\\S]*?^}`, "m");
+
+/** @param {string} glue */
+export function patchGlue(glue) {
+  return patch(glue, [
+    [/^/, 'import { decode, encodeInto } from "../core/utf8.js";\n'],
+    [/^let cachedTextDecoder[\s\S]*?(?=^let WASM_VECTOR_LEN)/m, ""],
+    [
+      declaration("getStringFromWasm0"),
+      `function getStringFromWasm0(ptr, len) {
+        return decode(getUint8ArrayMemory0(), ptr >>> 0, (ptr >>> 0) + len);
+      }`,
+    ],
+    [
+      /const view = getUint8ArrayMemory0\(\).subarray\(ptr \+ offset[\s\S]*?offset \+= ret.written;/,
+      "offset += encodeInto(arg, getUint8ArrayMemory0().subarray(ptr + offset, ptr + len));",
+    ],
+    [/if \(realloc === undefined\) {[\s\S]*?^ {4}}/m, ""],
+    // The original asks the engine for the buffer three times on every access.
+    [
+      declaration("getDataViewMemory0"),
+      `let dataViewBytes = null;
+      function getDataViewMemory0() {
+        if (dataViewBytes !== getUint8ArrayMemory0()) {
+          dataViewBytes = getUint8ArrayMemory0();
+          cachedDataViewMemory0 = new DataView(dataViewBytes.buffer);
+        }
+        return cachedDataViewMemory0;
+      }`,
+    ],
+    [/^if \(Symbol.dispose\).*$/m, ""],
+  ]);
+}
+
+/** Keeps `any`, and a symbol that older TypeScript lacks, out of the published types. @param {string} types */
+export function patchTypes(types) {
+  return patch(types, [
+    [/^\/\* [te]slint.*\n/gm, ""],
+    [/^ *\[Symbol.dispose\].*\n/gm, ""],
+    [/: any\b/g, ": unknown"],
+  ]);
+}

@@ -1,0 +1,67 @@
+// Compiles one reducer into `pkg-template/generated`.
+import { createHash } from "node:crypto";
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { patchGlue, patchTypes } from "./glue.mjs";
+import { pack } from "./pack.mjs";
+import { output, progress, root, run } from "./run.mjs";
+import { WASM_TARGET } from "./tools.mjs";
+
+export const REDUCERS = ["voice", "dm"];
+export const generated = join(root, "pkg-template/generated");
+const work = join(root, "target/bindgen");
+
+/** The optimised wasm. @param {string} reducer */
+export const wasmPath = (reducer) => join(work, `${reducer}.wasm`);
+
+function rustFlags() {
+  const cargoHome = process.env.CARGO_HOME ?? join(homedir(), ".cargo");
+  return [
+    // No more than wasm2js can translate, so that React Native runs the same module.
+    "-Ctarget-cpu=mvp",
+    "-Ctarget-feature=+bulk-memory,+sign-ext,+mutable-globals",
+    // Panic locations would otherwise name the builder's folders.
+    ...[cargoHome, output("rustc", ["--print", "sysroot"])].map((folder) => `--remap-path-prefix=${folder}=`),
+  ].join("\x1f");
+}
+
+/** @param {string} reducer */
+export async function buildReducer(reducer) {
+  progress(`Compiling the ${reducer} reducer`);
+  // A folder each, or one reducer's features would make cargo rebuild the other.
+  const target = join(root, "target", reducer);
+  const cargo = ["rustc", "--locked", "--lib", "--crate-type=cdylib", "--profile=wasm", `--target=${WASM_TARGET}`];
+  run("cargo", [...cargo, `--features=wasm-${reducer}`, `--target-dir=${target}`], {
+    env: { ...process.env, CARGO_ENCODED_RUSTFLAGS: rustFlags() },
+  });
+  const compiled = join(target, WASM_TARGET, "wasm/floorkeeper.wasm");
+  run("wasm-bindgen", [
+    "--target=bundler",
+    "--remove-producers-section",
+    `--out-dir=${work}`,
+    `--out-name=${reducer}`,
+    compiled,
+  ]);
+
+  const bound = readFileSync(join(work, `${reducer}_bg.wasm`));
+  const recipe = readFileSync(new URL("./optimise.mjs", import.meta.url));
+  const stamp = createHash("sha256").update(bound).update(recipe).digest("hex");
+  const stampPath = `${wasmPath(reducer)}.sha256`;
+  if (!existsSync(stampPath) || readFileSync(stampPath, "utf8") !== stamp) {
+    const { optimise } = await import("./optimise.mjs");
+    writeFileSync(wasmPath(reducer), optimise(bound));
+    writeFileSync(stampPath, stamp);
+  }
+
+  mkdirSync(generated, { recursive: true });
+  const read = (/** @type {string} */ name) => readFileSync(join(work, name), "utf8");
+  for (const [name, text] of Object.entries({
+    [`${reducer}.js`]: patchGlue(read(`${reducer}_bg.js`)),
+    [`${reducer}.d.ts`]: patchTypes(read(`${reducer}.d.ts`)),
+    [`${reducer}-binary.js`]: `export const binary = "${pack(readFileSync(wasmPath(reducer)))}";\n`,
+    [`${reducer}-binary.d.ts`]: "export declare const binary: string;\n",
+  })) {
+    writeFileSync(join(generated, name), text);
+  }
+}
