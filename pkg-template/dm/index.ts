@@ -18,8 +18,36 @@ export type {
   UserAction,
   View,
 } from "../generated/dm.js";
-export { type Conversation, type ConversationConfig, createConversation } from "./conversation.js";
-export type { ChatPort, OutgoingMessage, PortCall, SendResult, TranslatePort } from "./ports.js";
+export type {
+  ActionResult,
+  Agent,
+  Conversation,
+  ConversationEvent,
+  ConversationView,
+  NewMessage,
+  RemoteConversation,
+  RemoteResult,
+  RemoteView,
+  UserActions,
+  WaitingConversation,
+} from "./api.js";
+export { type ConversationConfig, createConversation } from "./conversation.js";
+export type { ConversationSnapshot, Message, StoredMessage, Translation } from "./message.js";
+export type {
+  ChatPort,
+  DraftRequest,
+  DraftResult,
+  Handoff,
+  ModelMessage,
+  ModelPort,
+  ModerationPort,
+  NotifyPort,
+  OutgoingMessage,
+  PortCall,
+  SendResult,
+  StoragePort,
+  TranslatePort,
+} from "./ports.js";
 export { compileAiContext, initialState, redact, requiresHuman, restore, step, step as reduce, view } from "./pure.js";
 export type { Event, Outcome, State } from "./types.js";
 export { setDebug } from "./wasm.js";
