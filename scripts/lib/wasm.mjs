@@ -1,6 +1,6 @@
 // Compiles one reducer into `pkg-template/generated`.
 import { createHash } from "node:crypto";
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { patchGlue, patchTypes } from "./glue.mjs";
@@ -17,18 +17,24 @@ export const wasmPath = (reducer) => join(work, `${reducer}.wasm`);
 
 function rustFlags() {
   const cargoHome = process.env.CARGO_HOME ?? join(homedir(), ".cargo");
+  const sources = join(cargoHome, "registry/src");
+  const registries = (existsSync(sources) ? readdirSync(sources) : []).map((registry) => join(sources, registry));
   return [
     // No more than wasm2js can translate, so that React Native runs the same module.
     "-Ctarget-cpu=mvp",
     "-Ctarget-feature=+bulk-memory,+sign-ext,+mutable-globals",
     // Panic locations would otherwise name the builder's folders.
-    ...[cargoHome, output("rustc", ["--print", "sysroot"])].map((folder) => `--remap-path-prefix=${folder}=`),
+    ...[cargoHome, ...registries, output("rustc", ["--print", "sysroot"])].map(
+      (folder) => `--remap-path-prefix=${folder}=`,
+    ),
   ].join("\x1f");
 }
 
 /** @param {string} reducer */
 export async function buildReducer(reducer) {
   progress(`Compiling the ${reducer} reducer`);
+  // The flags name the folder that this unpacks the crates into.
+  run("cargo", ["fetch", "--locked", `--target=${WASM_TARGET}`]);
   // A folder each, or one reducer's features would make cargo rebuild the other.
   const target = join(root, "target", reducer);
   const cargo = ["rustc", "--locked", "--lib", "--crate-type=cdylib", "--profile=wasm", `--target=${WASM_TARGET}`];

@@ -1,0 +1,26 @@
+import { readFileSync } from "node:fs";
+import { brotliCompressSync, gzipSync } from "node:zlib";
+import { build } from "esbuild";
+import { root } from "../lib/run.mjs";
+import { REDUCERS, wasmPath } from "../lib/wasm.mjs";
+import { figure } from "./measure.mjs";
+
+/** @param {string} contents */
+async function bundled(contents) {
+  const options = { bundle: true, minify: true, write: false, format: /** @type {const} */ ("esm") };
+  const { outputFiles } = await build({ stdin: { contents, resolveDir: root }, ...options });
+  return outputFiles?.[0]?.contents ?? new Uint8Array();
+}
+
+const gzipKb = (/** @type {Uint8Array} */ bytes) => gzipSync(bytes).length / 1000;
+
+console.log("Size as an app bundles it (esbuild, minified, gzip)");
+for (const reducer of REDUCERS) {
+  const entry = `floorkeeper/${reducer}`;
+  const whole = await bundled(`export * from "${entry}"`);
+  figure(`${entry}, every export, wasm included`, gzipKb(whole), "kB", 60);
+  figure("  only step and view", gzipKb(await bundled(`export { step, view } from "${entry}"`)), "kB");
+  figure("  its wasm alone", gzipKb(readFileSync(wasmPath(reducer))), "kB");
+  figure("  every export, with Brotli", brotliCompressSync(whole).length / 1000, "kB");
+}
+figure("XState with the bare turn lifecycle", gzipKb(await bundled('export * from "./scripts/bench/peer.mjs"')), "kB");
