@@ -33,7 +33,7 @@ const steps = {
   },
 
   types() {
-    for (const project of ["scripts"]) run("tsc", ["--project", project]);
+    for (const project of ["scripts", "tests/types"]) run("tsc", ["--project", project]);
   },
 
   rust() {

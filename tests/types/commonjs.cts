@@ -1,0 +1,3 @@
+import dm = require("floorkeeper/dm");
+
+export const mode: dm.Mode = dm.initialState("dm").mode;
