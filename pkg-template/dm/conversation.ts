@@ -1,5 +1,6 @@
 import { type Clock, systemClock } from "../core/clock.js";
 import { parseStored, share } from "../core/data.js";
+import type { Recorder } from "../core/record.js";
 import { reword, type StatusTexts } from "../core/status.js";
 import { createStore, reportToConsole, type Store } from "../core/store.js";
 import type { Effect, Options, Rejection, StatusCode, View } from "../generated/dm.js";
@@ -17,6 +18,8 @@ export interface ConversationConfig {
   clock?: Clock;
   /** The app's own text for any status code. */
   statusTexts?: StatusTexts<StatusCode>;
+  /** Logs every event for `replay`. Both are in `floorkeeper/testing`. */
+  record?: Recorder;
 }
 
 export type Conversation = Store<Event, Effect, Rejection, View, State>;
@@ -27,18 +30,17 @@ export function createConversation(config: ConversationConfig): Conversation {
   const store = call(({ DmStore }) =>
     from === undefined ? DmStore.create(conversationId, options) : DmStore.restore(parseStored("from", from), options),
   );
-  return createStore(
-    {
-      dispatch: (event: Event, now) => apply(store, event, now),
-      view(previous: View | undefined) {
-        const view = store.view();
-        reword(view.status, statusTexts);
-        return share(previous, view);
-      },
-      nextDeadline: () => store.nextDeadline(),
-      snapshot: () => store.snapshot(),
-      free: () => store.free(),
+  const engine = {
+    dispatch: (event: Event, now: number) => apply(store, event, now),
+    view(previous: View | undefined) {
+      const view = store.view();
+      reword(view.status, statusTexts);
+      return share(previous, view);
     },
-    { clock: config.clock ?? systemClock, report: reportToConsole },
-  );
+    nextDeadline: () => store.nextDeadline(),
+    snapshot: () => store.snapshot(),
+    free: () => store.free(),
+  };
+  config.record?.attach("dm", engine);
+  return createStore(engine, { clock: config.clock ?? systemClock, report: reportToConsole });
 }

@@ -42,7 +42,7 @@ mod listening;
 mod model;
 mod options;
 mod recovery;
-mod sentence;
+pub(crate) mod sentence;
 mod speech;
 pub(crate) mod state;
 pub(crate) mod stored;
@@ -51,7 +51,7 @@ mod tools;
 mod turn;
 pub(crate) mod turns;
 mod view;
-mod words;
+pub(crate) mod words;
 
 pub use context::{ContextOptions, FunctionCall, Message, ToolCall};
 pub use effect::{Change, Effect, Outcome, Reason, Rejection};

@@ -75,3 +75,20 @@ pub(super) fn ends_sentence(draft: &[u16], offset: usize) -> bool {
     let next = offset + leading_space(&draft[offset..]);
     next == draft.len() || starts_sentence(draft, next)
 }
+
+/// A stand-in of the same length that splits at the same offsets, and keeps no letter or word length.
+#[cfg(feature = "wasm-voice")]
+pub(crate) fn mask(draft: &[u16]) -> Vec<u16> {
+    const HIDDEN: u16 = b'x' as u16;
+    let mut masked = Vec::new();
+    for (offset, &unit) in draft.iter().enumerate() {
+        let shapes_the_split = match as_char(unit) {
+            '\n' => true,
+            '.' => !takes_a_dot(&draft[offset.saturating_sub(16)..offset]),
+            _ if is_space(unit) => masked.last() != Some(&HIDDEN),
+            c => is_stop(c) || is_closer(c),
+        };
+        masked.push(if shapes_the_split { unit } else { HIDDEN });
+    }
+    masked
+}

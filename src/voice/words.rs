@@ -17,7 +17,7 @@ fn is_digit(c: char) -> bool {
     matches!(c, '0'..='9' | '٠'..='٩' | '۰'..='۹' | '०'..='९' | '๐'..='๙' | '０'..='９')
 }
 
-fn spoken_form(text: &str) -> String {
+pub(crate) fn spoken_form(text: &str) -> String {
     let mut out = String::new();
     let (mut previous, mut word_ended) = (' ', false);
     let mut rest = text.chars();

@@ -9,6 +9,8 @@ pub mod dm;
 mod js;
 mod reader;
 #[cfg(feature = "wasm-voice")]
+mod redaction;
+#[cfg(feature = "wasm-voice")]
 pub mod voice;
 
 use crate::{Error, ErrorCode, Millis};

@@ -1,0 +1,3 @@
+export type { Recorder } from "../core/record.js";
+export { createRecorder, type RecorderOptions } from "./log/recorder.js";
+export { type Replay, type ReplayStep, replay } from "./log/replay.js";
