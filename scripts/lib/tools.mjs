@@ -5,6 +5,7 @@ import { attempt, fail, output, progress, putOnPath, root, run, toolCache, which
 
 export const WASM_TARGET = "wasm32-unknown-unknown";
 const CONDA_RUST = "1.96.0";
+const WASM_PACK = "0.14.0";
 
 /** Installs the npm packages of `folder` unless they are as new as its lock file. */
 export function ensurePackages(folder = root) {
@@ -30,7 +31,7 @@ export function ensureRust() {
   if (!existsSync(join(prefix, "bin/rustc"))) {
     progress(`Adding Rust's ${WASM_TARGET} target`);
     if (attempt("rustup", ["target", "add", WASM_TARGET]) && hasWasmTarget()) return;
-    installFromConda(prefix, [`rust=${CONDA_RUST}`, `rust-std-${WASM_TARGET}=${CONDA_RUST}`, "wasm-pack"]);
+    installFromConda(prefix, [`rust=${CONDA_RUST}`, `rust-std-${WASM_TARGET}=${CONDA_RUST}`]);
   }
   putOnPath(join(prefix, "bin"));
   if (!hasWasmTarget()) fail(`Install Rust from https://rustup.rs, then run: rustup target add ${WASM_TARGET}`);
@@ -65,7 +66,12 @@ export function ensureWasmBindgen() {
 }
 
 export function ensureWasmPack() {
-  if (!which("wasm-pack")) ensureCrate("wasm-pack", "0.14.0");
+  if (which("wasm-pack")) return;
+  const folder = `wasm-pack-${WASM_PACK}`;
+  // A ready-made program saves minutes of compiling.
+  if (!existsSync(join(toolCache, folder, "bin")))
+    installFromConda(join(toolCache, folder), [`wasm-pack=${WASM_PACK}`]);
+  ensureCrate("wasm-pack", WASM_PACK, folder);
 }
 
 export function ensureRustLinters() {
