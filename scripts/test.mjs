@@ -1,18 +1,8 @@
 // Runs every check, or only the steps named on the command line: `npm test -- rust package`.
-import { readdirSync } from "node:fs";
-import { join } from "node:path";
-import { fail, progress, root, run } from "./lib/run.mjs";
+import { run } from "./lib/run.mjs";
+import { nodeTests, runSteps } from "./lib/steps.mjs";
 import { ensureChromedriver, ensureChromium, ensureRustLinters, ensureWasmPack, WASM_TARGET } from "./lib/tools.mjs";
 import { writeWebdriverConfig } from "./lib/webdriver.mjs";
-
-/** Runs the `*.test.mjs` files of one folder of `tests`. @param {string} folder */
-function nodeTests(folder) {
-  const path = join(root, "tests", folder);
-  const files = readdirSync(path).filter((file) => file.endsWith(".test.mjs"));
-  run(process.execPath, ["--test", "--test-reporter=spec", ...files.map((file) => join(path, file))], {
-    stdio: "inherit",
-  });
-}
 
 /** @type {Record<string, () => unknown>} */
 const steps = {
@@ -52,13 +42,4 @@ const steps = {
   },
 };
 
-const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(steps);
-const unknown = chosen.find((name) => !Object.hasOwn(steps, name));
-if (unknown) fail(`There is no step "${unknown}". The steps are: ${Object.keys(steps).join(", ")}`);
-
-await import("./build.mjs");
-for (const name of chosen) {
-  progress(`Test step: ${name}`);
-  await steps[name]?.();
-}
-progress(`Passed: ${chosen.join(", ")}`);
+await runSteps(steps);

@@ -1,0 +1,27 @@
+// What `npm test` and `npm run test:slow` share.
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
+import { fail, progress, root, run } from "./run.mjs";
+
+/** Runs the `*.test.mjs` files of one folder of `tests`. @param {string} folder */
+export function nodeTests(folder) {
+  const path = join(root, "tests", folder);
+  const files = readdirSync(path).filter((file) => file.endsWith(".test.mjs"));
+  run(process.execPath, ["--test", "--test-reporter=spec", ...files.map((file) => join(path, file))], {
+    stdio: "inherit",
+  });
+}
+
+/** Builds, then runs the steps named on the command line, or all of them. @param {Record<string, () => unknown>} steps */
+export async function runSteps(steps) {
+  const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(steps);
+  const unknown = chosen.find((name) => !Object.hasOwn(steps, name));
+  if (unknown) fail(`There is no step "${unknown}". The steps are: ${Object.keys(steps).join(", ")}`);
+
+  await import("../build.mjs");
+  for (const name of chosen) {
+    progress(`Test step: ${name}`);
+    await steps[name]?.();
+  }
+  progress(`Passed: ${chosen.join(", ")}`);
+}
