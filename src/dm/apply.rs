@@ -155,6 +155,9 @@ impl Step<'_> {
         self.state.epoch = self.next_epoch;
         self.state.queued_message_id = None;
         self.enter(authority);
+        if !self.state.mode().is_ai() {
+            self.state.consent = None;
+        }
     }
 
     pub(super) fn emit(&mut self, effect: Effect) {

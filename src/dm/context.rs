@@ -15,6 +15,19 @@ pub enum Author {
     System,
 }
 
+/// What the opt-in now in force covers: the messages of the user and the AI from its epoch on, and
+/// the question that it named.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "wasm-dm", derive(tsify::Tsify))]
+#[serde(rename_all = "camelCase")]
+pub struct Consent {
+    /// The epoch that the opt-in began.
+    pub epoch: u32,
+    /// The question typed before it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub message_id: Option<Id>,
+}
+
 /// A message of the transcript, labelled for the context policy.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "wasm-dm", derive(tsify::Tsify))]

@@ -2,7 +2,7 @@
 
 use super::apply::{Applied, Step};
 use super::state::SendInFlight;
-use super::{Authority, Draft, Effect, HandoffReason, Reason, StatusCode};
+use super::{Authority, Delivery, Draft, Effect, HandoffReason, Reason, StatusCode};
 use crate::error::require;
 
 /// Of sends, and of look-ups, each.
@@ -32,7 +32,7 @@ impl Step<'_> {
     }
 
     pub(super) fn bot_delivered(&mut self) -> Applied {
-        self.settle(None);
+        self.settle(Delivery::Delivered);
         Ok(())
     }
 
@@ -42,7 +42,7 @@ impl Step<'_> {
             Authority::BotSending { draft } if retryable && sends < MAX_ATTEMPTS => {
                 self.send(draft.clone(), sends + 1)
             }
-            _ => self.settle(Some(HandoffReason::DeliveryFailed)),
+            _ => self.settle(Delivery::Failed),
         }
         Ok(())
     }
@@ -65,8 +65,8 @@ impl Step<'_> {
             Reason::Stale,
         )?;
         match delivered {
-            Some(true) => self.settle(None),
-            Some(false) => self.settle(Some(HandoffReason::DeliveryFailed)),
+            Some(true) => self.settle(Delivery::Delivered),
+            Some(false) => self.settle(Delivery::Failed),
             None => self.lose_track_of_send(),
         }
         Ok(())
@@ -77,7 +77,7 @@ impl Step<'_> {
         let state = &mut *self.state;
         let Some(send) = &mut state.send else { return };
         if send.lookups == MAX_ATTEMPTS {
-            return self.settle(Some(HandoffReason::DeliveryUnresolved));
+            return self.settle(Delivery::Unknown);
         }
         send.lookups += 1;
         send.deadline = state.options.send_ms.after(self.at);
@@ -95,12 +95,14 @@ impl Step<'_> {
     }
 
     /// Ends the send, and lets whoever waited for it go on.
-    fn settle(&mut self, failure: Option<HandoffReason>) {
+    fn settle(&mut self, delivery: Delivery) {
+        self.outcome.delivery = Some(delivery);
         self.state.send = None;
         if self.state.mode().is_sending() {
-            match failure {
-                Some(reason) => self.hand_off(reason),
-                None => self.enter(Authority::AiReady),
+            match delivery {
+                Delivery::Delivered => self.enter(Authority::AiReady),
+                Delivery::Failed => self.hand_off(HandoffReason::DeliveryFailed),
+                Delivery::Unknown => self.hand_off(HandoffReason::DeliveryUnresolved),
             }
         }
         if let Some(message) = self.state.queued_message_id.take() {

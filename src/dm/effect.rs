@@ -83,6 +83,17 @@ pub struct Rejection {
     pub owner: Option<Id>,
 }
 
+/// How a send ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[cfg_attr(feature = "wasm-dm", derive(tsify::Tsify))]
+#[serde(rename_all = "snake_case")]
+#[allow(missing_docs)]
+pub enum Delivery {
+    Delivered,
+    Failed,
+    Unknown,
+}
+
 /// What one event did.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 #[cfg_attr(feature = "wasm-dm", derive(tsify::Tsify), tsify(rename = "Applied"))]
@@ -96,4 +107,7 @@ pub struct Outcome {
     /// A change of authority, to keep once in the transcript as a system message.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub notice: Option<Status>,
+    /// Present if the event ended the send in flight.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub delivery: Option<Delivery>,
 }

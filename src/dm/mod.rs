@@ -39,8 +39,8 @@ mod turn_id;
 mod user;
 mod view;
 
-pub use context::{Author, ContextMessage, compile_ai_context};
-pub use effect::{Effect, Outcome, Reason, Rejection};
+pub use context::{Author, Consent, ContextMessage, compile_ai_context};
+pub use effect::{Delivery, Effect, Outcome, Reason, Rejection};
 pub use escalation::{EscalationRules, IncomingMessage, requires_human};
 pub use event::{Event, ModerationVerdict};
 pub use options::Options;

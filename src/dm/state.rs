@@ -1,4 +1,4 @@
-use super::{Options, StatusCode, TurnId};
+use super::{Consent, Options, StatusCode, TurnId};
 use crate::wire::is_zero;
 use crate::{Id, Millis};
 use serde::{Deserialize, Serialize};
@@ -173,6 +173,7 @@ pub struct State {
     pub(super) options: Options,
     pub(super) authority: Authority,
     pub(super) epoch: u32,
+    pub(super) consent: Option<Consent>,
     pub(super) send: Option<SendInFlight>,
     pub(super) deadline: Option<Millis>,
     pub(super) restarts: u32,
@@ -192,6 +193,7 @@ impl State {
             options,
             authority: Authority::ConsentRequired,
             epoch: 0,
+            consent: None,
             send: None,
             deadline: None,
             restarts: 0,

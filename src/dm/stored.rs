@@ -2,7 +2,7 @@
 
 use super::delivery::MAX_ATTEMPTS;
 use super::state::{REMEMBERED_IDS, SendInFlight};
-use super::{Authority, Draft, HandoffReason, Mode, Options, State, StatusCode, TurnId};
+use super::{Authority, Consent, Draft, HandoffReason, Mode, Options, State, StatusCode, TurnId};
 use crate::error::invariant;
 use crate::text::check_length;
 use crate::wire::{Format, is_false, is_zero};
@@ -26,6 +26,9 @@ pub struct StateFields {
     mode: Mode,
     /// Rises whenever unfinished replies are voided.
     epoch: u32,
+    /// What the opt-in now in force covers.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    consent: Option<Consent>,
     /// The AI's reply in progress.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     turn_id: Option<TurnId>,
@@ -98,6 +101,7 @@ impl From<&State> for StateFields {
             options: state.options,
             mode: state.mode(),
             epoch: state.epoch,
+            consent: state.consent.clone(),
             turn_id: authority.turn_id().cloned(),
             draft: authority.draft().cloned(),
             agent_id,
@@ -180,6 +184,7 @@ impl StateFields {
             conversation_id: self.conversation_id,
             options: self.options,
             epoch: self.epoch,
+            consent: self.consent,
             send: self.send,
             deadline: self.deadline,
             restarts: self.restarts,
@@ -218,6 +223,7 @@ impl State {
             Some(send) => send.epoch < self.epoch && !mode.is_drafting(),
         };
         invariant(send_fits, "send", WRONG_MODE)?;
+        invariant(mode.is_ai() || self.consent.is_none(), "consent", WRONG_MODE)?;
         let is_busy = mode.is_drafting() || (mode.is_ai() && self.send.is_some());
         invariant(is_busy || self.queued_message_id.is_none(), "queuedMessageId", WRONG_MODE)?;
         let is_attended = matches!(mode, Mode::HandoffPending | Mode::HumanActive);

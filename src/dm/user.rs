@@ -1,7 +1,7 @@
 //! What the user does: consent, messages, and asking for a person.
 
 use super::apply::{Applied, Step, remember};
-use super::{Authority, HandoffReason, Mode, Reason, State, StatusCode};
+use super::{Authority, Consent, HandoffReason, Mode, Reason, State, StatusCode};
 use crate::Id;
 use crate::error::require;
 
@@ -22,6 +22,8 @@ impl Step<'_> {
             Reason::Stale,
         )?;
         self.advance(Authority::AiReady);
+        self.state.consent =
+            Some(Consent { epoch: self.state.epoch, message_id: question.cloned() });
         self.announce(StatusCode::AiOn);
         if let Some(question) = question {
             self.answer(question);

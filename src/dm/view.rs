@@ -1,6 +1,6 @@
 //! All that a UI needs. It never holds a draft.
 
-use super::{Authority, HandoffReason, Mode, State, Status, StatusCode};
+use super::{Authority, Consent, HandoffReason, Mode, State, Status, StatusCode};
 use crate::{Id, Millis};
 use serde::Serialize;
 
@@ -79,6 +79,9 @@ pub struct View {
     /// The agent who has the conversation, or whose claim is parked.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub owner: Option<Id>,
+    /// What the opt-in now in force covers.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub consent: Option<Consent>,
     /// Why the conversation waits for a person.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub handoff_reason: Option<HandoffReason>,
@@ -109,6 +112,7 @@ impl State {
             epoch: self.epoch,
             responder,
             owner: self.authority.claimant().cloned(),
+            consent: self.consent.clone(),
             handoff_reason: self.authority.handoff_reason(),
             unanswered_message_id: self
                 .unanswered_message_id
