@@ -40,6 +40,10 @@ const steps = {
   package() {
     nodeTests("package");
   },
+
+  flavours() {
+    nodeTests("flavours");
+  },
 };
 
 await runSteps(steps);

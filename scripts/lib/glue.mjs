@@ -1,10 +1,10 @@
-// Edits to what wasm-bindgen generates. Each one stops the build if it no longer applies.
+// Edits to generated code. Each one stops the build if it no longer applies.
 import { fail } from "./run.mjs";
 
 /** @param {string} source @param {[RegExp, string][]} edits */
 export function patch(source, edits) {
   return edits.reduce((text, [pattern, replacement]) => {
-    if (text.search(pattern) < 0) fail(`wasm-bindgen's output changed: ${pattern} no longer matches`);
+    if (text.search(pattern) < 0) fail(`The generated code changed: ${pattern} no longer matches`);
     return text.replace(pattern, () => replacement);
   }, source);
 }
@@ -42,6 +42,18 @@ export function patchGlue(glue) {
     ],
     [/^if \(Symbol.dispose\).*$/m, ""],
   ]);
+}
+
+/**
+ * The glue learns that memory grew from its old buffer being detached, which never happens under wasm2js.
+ * @param {string} glue The result of `patchGlue`.
+ */
+export function patchStaleView(glue) {
+  const patched = patch(glue, [
+    [/cachedUint8ArrayMemory0\.byteLength === 0/, "cachedUint8ArrayMemory0.buffer !== wasm.memory.buffer"],
+  ]);
+  if (/byteLength === 0|\.detached/.test(patched)) fail("The glue has a new view of memory that could go stale");
+  return patched;
 }
 
 /** Keeps `any`, and a symbol that older TypeScript lacks, out of the published types. @param {string} types */

@@ -6,6 +6,7 @@ import { homedir, tmpdir } from "node:os";
 import { join } from "node:path";
 import { after, test } from "node:test";
 import { pathToFileURL } from "node:url";
+import { entryPoints } from "../../scripts/lib/flavours.mjs";
 import { root } from "../../scripts/lib/run.mjs";
 import { REDUCERS, wasmPath } from "../../scripts/lib/wasm.mjs";
 import { caseFiles } from "../support/case-files.mjs";
@@ -49,7 +50,8 @@ test("importing loads no wasm", () => {
 test("publint and are-the-types-wrong find nothing", () => {
   const tool = (name) => join(root, "node_modules/.bin", name);
   assert.match(exec(tool("publint"), ["--strict", tarball], root), /All good/);
-  assert.match(exec(tool("attw"), ["--profile=node16", tarball], root), /No problems found|🟢/);
+  const entries = entryPoints().flatMap((entry) => [entry, `no-wasm/${entry}`]);
+  assert.match(exec(tool("attw"), ["--profile=node16", tarball, "--entrypoints", ...entries], root), /🟢/);
 });
 
 test("the wasm names no folder of the builder", () => {

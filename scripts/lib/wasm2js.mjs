@@ -1,0 +1,52 @@
+// Translates a reducer's wasm into JavaScript, for Hermes and for pages that may not compile wasm.
+import { execFile } from "node:child_process";
+import { createHash } from "node:crypto";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { promisify } from "node:util";
+import { patch } from "./glue.mjs";
+import { progress, root } from "./run.mjs";
+import { wasmPath } from "./wasm.mjs";
+
+const binaryen = join(root, "node_modules/binaryen");
+const FLAGS = ["-O", "--emscripten", "--enable-bulk-memory", "--enable-bulk-memory-opt", "--enable-mutable-globals"];
+
+/** It takes seconds, so the result is kept until its inputs change. @param {string} reducer */
+async function wasm2js(reducer) {
+  const [script, stampPath] = [`${wasmPath(reducer)}.js`, `${wasmPath(reducer)}.js.sha256`];
+  const stamp = createHash("sha256")
+    .update(readFileSync(wasmPath(reducer)))
+    .update(readFileSync(join(binaryen, "package.json")))
+    .update(FLAGS.join())
+    .digest("hex");
+  if (!existsSync(stampPath) || readFileSync(stampPath, "utf8") !== stamp) {
+    progress(`Translating the ${reducer} reducer into JavaScript`);
+    await promisify(execFile)(process.execPath, [
+      join(binaryen, "bin/wasm2js"),
+      wasmPath(reducer),
+      ...FLAGS,
+      "-o",
+      script,
+    ]);
+    writeFileSync(stampPath, stamp);
+  }
+  return readFileSync(script, "utf8");
+}
+
+/** A module whose `binary` takes the wasm's imports and gives its exports. @param {string} reducer */
+export async function translate(reducer) {
+  return patch(await wasm2js(reducer), [
+    [/^function instantiate\(/, "export function binary("],
+    // Each growth copies the memory, so growing a page at a time would be quadratic. Reserve double.
+    [
+      /function __wasm_memory_size\(\) {[^}]*}/,
+      "var usedPages = buffer.byteLength >> 16; function __wasm_memory_size() { return usedPages; }",
+    ],
+    [
+      /if \(\(oldPages < newPages\).*\n\s*var newBuffer = new ArrayBuffer\(newPages << 16\);/,
+      `if (newPages * 65536 > buffer.byteLength) {
+        var newBuffer = new ArrayBuffer(Math.max(newPages, oldPages * 2) * 65536);`,
+    ],
+    [/return oldPages;/, "usedPages = newPages; return oldPages;"],
+  ]);
+}

@@ -1,0 +1,35 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { FLAVOURS } from "../../scripts/lib/flavours.mjs";
+import { caseFiles } from "../support/case-files.mjs";
+import { runCases } from "../support/conformance.mjs";
+import { playLongSession } from "../support/growth.mjs";
+
+const load = async (flavour, entry) => import(`../../pkg/${flavour}/${entry}/index.js`);
+
+function removeWebAssembly(t) {
+  const original = globalThis.WebAssembly;
+  globalThis.WebAssembly = undefined;
+  t.after(() => {
+    globalThis.WebAssembly = original;
+  });
+}
+
+test("without WebAssembly the error says what to do, and a later call tries again", async (t) => {
+  const { emptySession } = await load("esm", "voice");
+  await t.test("refused", (t) => {
+    removeWebAssembly(t);
+    assert.throws(() => emptySession(), /'wasm-unsafe-eval' in script-src.*floorkeeper\/no-wasm\/voice/);
+  });
+  assert.deepEqual(emptySession().order, []);
+});
+
+// Only workerd can import a `.wasm` file; tests/consumers runs that tree.
+for (const { name, loader } of FLAVOURS.filter(({ loader }) => loader !== "workerd")) {
+  test(`${name} passes the conformance cases, and keeps its texts as memory grows`, async (t) => {
+    const modules = { voice: await load(name, "voice"), dm: await load(name, "dm") };
+    if (loader === "no-wasm") removeWebAssembly(t);
+    assert.deepEqual(runCases(caseFiles, modules).failures, []);
+    assert.equal(playLongSession(modules.voice, 1500), 1500);
+  });
+}
