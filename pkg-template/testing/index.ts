@@ -1,3 +1,4 @@
 export type { Recorder } from "../core/record.js";
+export { createVirtualClock, type VirtualClock } from "./clock.js";
 export { createRecorder, type RecorderOptions } from "./log/recorder.js";
 export { type Replay, type ReplayStep, replay } from "./log/replay.js";

@@ -20,8 +20,10 @@ export type {
   Turn,
   View,
 } from "../generated/voice.js";
+export type * from "./api.js";
 export type { SessionView } from "./engine.js";
+export type * from "./ports.js";
 export { compileContext, emptySession, reduce, restore, step, view } from "./pure.js";
-export { createVoiceSession, type VoiceSession, type VoiceSessionConfig } from "./session.js";
+export { createVoiceSession } from "./session.js";
 export type { Event, Outcome } from "./types.js";
 export { setDebug } from "./wasm.js";

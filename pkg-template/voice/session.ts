@@ -1,30 +1,135 @@
-import { type Clock, systemClock } from "../core/clock.js";
-import type { Recorder } from "../core/record.js";
-import type { StatusTexts } from "../core/status.js";
-import { createStore, reportToConsole, type Store } from "../core/store.js";
-import type { Effect, Options, Rejection, Session, StatusCode } from "../generated/voice.js";
+import { systemClock } from "../core/clock.js";
+import { parseStored } from "../core/data.js";
+import { createStore, type Store } from "../core/store.js";
+import type { Applied, ContextOptions, Effect, Rejection, Session } from "../generated/voice.js";
+import type { Fault, VoiceSession, VoiceSessionConfig } from "./api.js";
+import { check, checkConfig, optionsOf } from "./config.js";
+import { createControls } from "./controls.js";
 import { openStore, type SessionView, voiceEngine } from "./engine.js";
+import { attempt, type Host } from "./host.js";
+import { createModelRunner } from "./model.js";
+import { describe, type Tell } from "./observer.js";
+import { createListener } from "./recognition.js";
+import { createSaver } from "./saver.js";
+import { createSpeculator } from "./speculation.js";
+import { createPlayer } from "./speech.js";
+import { createSpokenConfirmation } from "./spoken-confirmation.js";
+import { runTool } from "./tools.js";
 import type { Event } from "./types.js";
 import { call } from "./wasm.js";
 
-export interface VoiceSessionConfig {
-  /** The reducer's options. With `from`, they replace the stored ones. */
-  options?: Options;
-  /** A stored session to go on from, as JSON text or parsed. */
-  from?: Session | string;
-  /** The source of time. Default: the system's. */
-  clock?: Clock;
-  /** The app's own text for any status code. */
-  statusTexts?: StatusTexts<StatusCode>;
-  /** Logs every event for `replay`. Both are in `floorkeeper/testing`. */
-  record?: Recorder;
-}
-
-export type VoiceSession = Store<Event, Effect, Rejection, SessionView, Session>;
-
-/** A session that keeps its state in wasm and fires its own deadlines. Call `close` when it is over. */
+/**
+ * A session that keeps its state in wasm, fires its own deadlines and performs effects through its ports.
+ * With no ports it is a plain store. Call `close` when it is over.
+ */
+export function createVoiceSession<Prepared>(config?: VoiceSessionConfig<Prepared>): VoiceSession;
 export function createVoiceSession(config: VoiceSessionConfig = {}): VoiceSession {
-  const engine = voiceEngine(openStore(config.from, config.options), false, config.statusTexts);
-  config.record?.attach("voice", engine, call);
-  return createStore(engine, { clock: config.clock ?? systemClock, report: reportToConsole });
+  checkConfig(config);
+  const { recognition, model, speech, tools, storage, speculation, observe, clock = systemClock } = config;
+  const hasPorts = recognition || model || speech || tools || storage;
+  const stored = storage?.load() ?? undefined;
+  const from = parseStored("from", stored ?? config.from) as Session | undefined;
+  const store = openStore(from, optionsOf(config, from));
+  const engine = voiceEngine(store, !!(observe || speculation), config.statusTexts);
+  const context = (options?: ContextOptions, speculating?: string) =>
+    call(() => store.context(options ?? config.context, speculating));
+  try {
+    if (config.context !== undefined) context();
+    if (speech && store.header().options.bargeIn === "pause") check("speech", speech, ["pause", "resume"]);
+    config.record?.attach("voice", engine, call);
+  } catch (error) {
+    store.free();
+    throw error;
+  }
+
+  const life = new AbortController();
+  const closing = life.signal;
+  // Ids must differ from those of an earlier page load. They are no secret.
+  const prefix = Math.random().toString(36).slice(2, 12);
+  const sessionId = config.sessionId ?? prefix;
+  let minted = 0;
+
+  const log = (error: unknown, fault?: Fault) => console.error("floorkeeper: caught", fault ?? "", error);
+  const handOver = (error: unknown, fault: Fault) => attempt(() => (config.onError ?? log)(error, fault), log);
+  const tell: Tell = (observation) =>
+    attempt(
+      () => observe?.({ sessionId, at: clock.now(), ...observation }),
+      (error) => handOver(error, { source: "listener" }),
+    );
+  function report(error: unknown, fault: Fault = { source: "listener" }): void {
+    tell({ kind: "error", ...fault });
+    handOver(error, fault);
+  }
+
+  const base: Store<Event, Effect, Rejection, SessionView, Session> = createStore(engine, {
+    clock,
+    report,
+    onApplied: hasPorts || observe ? onApplied : undefined,
+  });
+  const host: Host = {
+    clock,
+    closing,
+    report,
+    view: base.getView,
+    send: (event) => !closing.aborted && !base.dispatch(event).rejected,
+    newId: () => `${prefix}-${++minted}`,
+  };
+  const requests = model && createModelRunner(host, model, tools, (turnId) => context(undefined, turnId));
+  const speculate = requests && speculation && createSpeculator(host, speculation, requests.start);
+  const confirmation = createSpokenConfirmation(host, config.confirmBySpeech);
+  const listen = recognition ? createListener(host, recognition, confirmation.deliver) : () => {};
+  const save = storage && createSaver(host, storage, store, !!stored);
+  let player: ReturnType<typeof createPlayer> | undefined;
+
+  function perform(effect: Effect): void {
+    const { type } = effect;
+    if (type === "GENERATE") requests?.start(effect.turnId);
+    else if (type === "CANCEL_MODEL") requests?.cancel(effect.requestId);
+    else if (type === "CONFIRM_TOOL") confirmation.asked();
+    else if (type === "RUN_TOOL") tools && runTool(host, tools[effect.name], effect);
+    else if (speech) {
+      if (player?.turnId !== effect.turnId || player.requestId !== effect.requestId) {
+        if (type !== "SPEAK") return;
+        player = createPlayer(host, speech, effect);
+      }
+      if (type === "SPEAK") player.add(effect);
+      else if (type === "CANCEL_SPEECH") player.cancel();
+      else player.setPaused(type === "PAUSE_SPEECH");
+    }
+  }
+
+  function onApplied(applied: Applied, event: Event): void {
+    for (const effect of applied.effects) if (!closing.aborted) perform(effect);
+    if (observe) describe(tell, applied, event, base.getView);
+    if (applied.rejected || closing.aborted) return;
+    if (/MUTED|LEFT/.test(event.type)) listen();
+    speculate?.(applied.changes ?? []);
+    // Text that is only written is no history yet, and goes out with the next change.
+    if (event.type !== "MODEL_DELTA") save?.();
+  }
+
+  /** Throws as `dispatch` does, before a freed store is touched. */
+  const requireOpen = () => closing.aborted && base.snapshot();
+  const isDisconnected = () => requireOpen() || store.header().floor.disconnected;
+
+  if (hasPorts && from) {
+    // Whatever was running, and the connection that it ran on, belonged to an earlier process.
+    base.dispatch({ type: "RECOVERED" });
+    if (isDisconnected()) base.dispatch({ type: "RECONNECTED" });
+  }
+
+  return {
+    ...base,
+    ...createControls(host, base.dispatch, listen, () => !!isDisconnected()),
+    context(options) {
+      requireOpen();
+      return context(options);
+    },
+    saved: async () => save?.(),
+    close() {
+      life.abort();
+      player?.silence();
+      base.close();
+    },
+  };
 }

@@ -1,0 +1,56 @@
+import type { VoiceControls } from "./api.js";
+import type { Host } from "./host.js";
+import type { ActionResult } from "./ports.js";
+import type { Event } from "./types.js";
+
+/** Each control as its event. One that is not on offer gets the reducer's rejection. */
+export function createControls(
+  { view, newId }: Host,
+  dispatch: (event: Event) => ActionResult,
+  listen: (isWanted: boolean) => void,
+  isDisconnected: () => boolean | undefined,
+): VoiceControls {
+  let isStarted = false;
+  const turn = () => ({ turnId: view().turnId ?? "none" });
+
+  return {
+    start() {
+      if (isDisconnected()) {
+        listen(false);
+        dispatch({ type: "RECONNECTED" });
+      }
+      isStarted = true;
+      listen(true);
+    },
+    stop() {
+      isStarted = false;
+      if (view().actions.includes("interrupt")) dispatch({ type: "INTERRUPTED", ...turn() });
+      for (const turnId of view().listening) dispatch({ type: "INTERRUPTED", turnId });
+      listen(isStarted);
+    },
+    say(text) {
+      const final = { type: "USER_FINAL", turnId: newId(), text } as const;
+      if (!view().actions.includes("unmute")) return dispatch(final);
+      // Muting is about the microphone, which stays off while the typed turn opens.
+      listen(false);
+      dispatch({ type: "UNMUTED" });
+      try {
+        return dispatch(final);
+      } finally {
+        dispatch({ type: "MUTED" });
+        listen(isStarted);
+      }
+    },
+    greet: () => dispatch({ type: "TURN_OPENED", turnId: newId(), by: "assistant" }),
+    interrupt: () => dispatch({ type: "INTERRUPTED", ...turn() }),
+    mute: () => dispatch({ type: "MUTED" }),
+    unmute: () => dispatch({ type: "UNMUTED" }),
+    leave: () => dispatch({ type: "LEFT" }),
+    confirmTool: (callId) => dispatch({ type: "TOOL_CONFIRMED", ...turn(), callId }),
+    declineTool: (callId) => dispatch({ type: "TOOL_DECLINED", ...turn(), callId }),
+    retryModel: () => dispatch({ type: "RETRY_MODEL", ...turn() }),
+    retrySpeech: () => dispatch({ type: "RETRY_SPEECH", ...turn(), requestId: newId() }),
+    showText: () => dispatch({ type: "TEXT_DELIVERED", ...turn(), requestId: view().requestId ?? "none" }),
+    forget: (turnId) => dispatch({ type: "FORGET", turnId }),
+  };
+}

@@ -1,0 +1,151 @@
+import type { Dispatched } from "../core/store.js";
+import type { Effect, Header, HistoryMessage, Message, Rejection, Session, Turn } from "../generated/voice.js";
+import type { Event } from "./types.js";
+
+/** What an event or a control did. It was turned down if `rejected` is present. */
+export type ActionResult = Dispatched<Effect, Rejection>;
+
+/** What a recognizer can report. `INTERRUPTED` ends an utterance that came to nothing. */
+export type RecognitionEvent = Extract<
+  Event,
+  {
+    type:
+      | "TURN_OPENED"
+      | "USER_PARTIAL"
+      | "USER_SPEECH_ENDED"
+      | "USER_FINAL"
+      | "INTERRUPTED"
+      | "FAILED"
+      | "DISCONNECTED"
+      | "RECONNECTED";
+  }
+>;
+
+/** One run of a recognizer. */
+export interface RecognitionRequest {
+  /** Reports an event. Once `signal` has aborted, only those of a turn that is still listening count. */
+  emit(event: RecognitionEvent): void;
+  /** An id for the next utterance, which no earlier run or page load has used. */
+  newTurnId(): string;
+  /** Aborts on mute, stop, leave and close: release the microphone, and end the open utterance. */
+  signal: AbortSignal;
+}
+
+/** Turns the user's speech into events. */
+export interface RecognitionPort {
+  /** Listens until the signal aborts. To throw or reject, however late, ends the run with `recognition_error`. */
+  start(request: RecognitionRequest): unknown;
+}
+
+/** A tool as the model is told of it. */
+export interface ToolDefinition {
+  name: string;
+  description?: string;
+  /** A JSON Schema of its arguments. */
+  parameters?: Record<string, unknown>;
+}
+
+/** What the model is asked to answer. */
+export interface ModelRequest {
+  turnId: string;
+  /** Carry it to the backend, so that logs on both sides agree. */
+  requestId: string;
+  /** The committed conversation. A speculation's ends with the partial. */
+  messages: Message[];
+  /** The session's tools, which may be none. */
+  tools: ToolDefinition[];
+  /** Aborts when the reply is no longer wanted. */
+  signal: AbortSignal;
+}
+
+/** The model's wish to call a tool. */
+export interface ToolRequest {
+  callId: string;
+  name: string;
+  /** The whole JSON text. */
+  arguments: string;
+}
+
+/** The whole reply, or its pieces: text and tool calls, as a list or as a stream. */
+export type ModelReply = string | Iterable<string | ToolRequest> | AsyncIterable<string | ToolRequest>;
+
+/** Writes the replies. */
+export interface ModelPort {
+  /** To throw, also in mid-stream, fails the turn with `model_error`. */
+  complete(request: ModelRequest): ModelReply | Promise<ModelReply>;
+}
+
+/** One sentence of a reply. */
+export interface Sentence {
+  turnId: string;
+  requestId: string;
+  /** With any white space that follows it. */
+  text: string;
+  /** Aborts when the reply is cut: fall silent. */
+  signal: AbortSignal;
+}
+
+/** A sentence to play now. */
+export interface Playback<Prepared = unknown> extends Sentence {
+  /** What `prepare` gave for this sentence. */
+  prepared: Prepared;
+  /** Reports that its audio began. */
+  onStart(): void;
+  /**
+   * Reports that the first `heard` UTF-16 units of `text` have been played. Mark a guess as `estimated`.
+   * A call from the signal's abort listener gives the place where the audio stopped.
+   */
+  onProgress(heard: number, options?: { estimated?: boolean }): void;
+}
+
+/** Speaks the replies. */
+export interface SpeechPort<Prepared = unknown> {
+  /**
+   * Called for each sentence, in order. Resolves once all of it has been played; to reject is a `speech_error`.
+   * After an abort, settle either way once the audio is silent: that proves nothing heard.
+   */
+  play(playback: Playback<Prepared>): Promise<unknown>;
+  /** Synthesizes a sentence, up to two ahead of the one that plays. */
+  prepare?(sentence: Sentence): Prepared | Promise<Prepared>;
+  /** Holds the audio, for `bargeIn: "pause"`. No sentence starts until `resume`. */
+  pause?(): unknown;
+  /** Follows each `pause` once, also if the reply was aborted in between. */
+  resume?(): unknown;
+}
+
+/** One run of a tool. */
+export interface ToolRun {
+  turnId: string;
+  callId: string;
+  /** Aborts only when the session closes: an action that has begun outlives its turn. */
+  signal: AbortSignal;
+}
+
+/** Something that the model may ask for. */
+export interface Tool extends Omit<ToolDefinition, "name"> {
+  /** It changes nothing, so it runs without the user's confirmation. */
+  readOnly?: boolean;
+  /** `args` is the model's JSON, parsed and not checked. The model reads the result, as JSON unless it is a string. */
+  run(args: unknown, run: ToolRun): unknown;
+}
+
+/** What has changed since the last save that succeeded. Store all of it or none. */
+export interface SessionChange {
+  /** The part of the session that does not grow. */
+  header: Header;
+  /** The earlier conversation. Absent if it is stored already. */
+  history?: HistoryMessage[];
+  /** Each replaces the stored turn with the same `seq`. None holds a partial. */
+  turns: Turn[];
+}
+
+/** Keeps one session across restarts. `floorkeeper/adapters/indexeddb` has one. */
+export interface StoragePort {
+  /** The stored session, if there is one. A store that reads asynchronously does so before the session is created. */
+  load(): Session | undefined;
+  /**
+   * Apply calls in their order. Each waits for the one before, except the last, which `close` makes.
+   * One that throws is reported, and its change is offered again.
+   */
+  save(change: SessionChange): unknown;
+}
