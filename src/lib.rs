@@ -10,6 +10,7 @@
 #[macro_use]
 mod wire;
 
+mod case;
 mod deadline;
 pub mod dm;
 mod error;

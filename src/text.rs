@@ -1,4 +1,4 @@
-//! What both reducers mean by blank, long and alike.
+//! What both reducers mean by blank and long.
 
 use crate::Error;
 
@@ -41,17 +41,6 @@ pub(crate) fn is_unspaced(c: char) -> bool {
         | '！' | '，' | '？'
         | '\u{ff61}'..='\u{ff9f}'
         | '\u{20000}'..='\u{323af}')
-}
-
-/// Appends `c` in the form that is the same for every letter case.
-pub(crate) fn push_caseless(out: &mut String, c: char) {
-    for lower in c.to_lowercase() {
-        match lower {
-            'ς' => out.push('σ'),
-            'ß' => out.push_str("ss"),
-            _ => out.push(lower),
-        }
-    }
 }
 
 /// `format!` and `concat` would each add kilobytes to the wasm.

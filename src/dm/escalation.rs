@@ -1,6 +1,7 @@
 //! The app's deterministic rules for what needs a person.
 
-use crate::text::{check_length, is_space, is_unspaced, push_caseless};
+use crate::case::push_caseless;
+use crate::text::{check_length, is_space, is_unspaced};
 use crate::{Error, ErrorCode};
 use serde::Deserialize;
 

@@ -1,6 +1,7 @@
 //! Comparing and joining what a recognizer wrote.
 
-use crate::text::{is_space, is_unspaced, joined, push_caseless};
+use crate::case::push_caseless;
+use crate::text::{is_space, is_unspaced, joined};
 
 /// Leaves out signs such as `%`, `#` and `+`, which are spoken as words.
 fn is_punctuation(c: char) -> bool {
