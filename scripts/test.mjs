@@ -34,7 +34,10 @@ const steps = {
     ensureWasmPack();
     const env = { ...process.env, WASM_BINDGEN_TEST_WEBDRIVER_JSON: writeWebdriverConfig(ensureChromium()) };
     const browser = ["--headless", "--chrome", "--mode=no-install", `--chromedriver=${ensureChromedriver()}`];
-    run("wasm-pack", ["test", ...browser, "--", "--locked", "--all-features", "--tests"], { env, stdio: "inherit" });
+    run("wasm-pack", ["test", ...browser, "--", "--locked", "--all-features", "--test=reducers"], {
+      env,
+      stdio: "inherit",
+    });
   },
 
   package() {

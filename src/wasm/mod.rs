@@ -3,7 +3,7 @@
 //! No JavaScript exception may unwind through wasm frames, which would leak what they hold. So every
 //! read of a caller's value is caught, and every failure is returned as a value.
 
-mod debug;
+pub mod debug;
 #[cfg(feature = "wasm-dm")]
 pub mod dm;
 mod js;

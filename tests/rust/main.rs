@@ -1,0 +1,15 @@
+//! The crate's tests. They run natively and, compiled to wasm, in a browser.
+
+#[cfg(all(target_arch = "wasm32", feature = "wasm-voice", feature = "wasm-dm"))]
+mod binding;
+mod cases;
+mod conformance;
+mod native;
+
+#[cfg(not(target_arch = "wasm32"))]
+use core::prelude::v1::test as portable_test;
+#[cfg(target_arch = "wasm32")]
+use wasm_bindgen_test::wasm_bindgen_test as portable_test;
+
+#[cfg(target_arch = "wasm32")]
+wasm_bindgen_test::wasm_bindgen_test_configure!(run_in_browser);
