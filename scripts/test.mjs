@@ -40,6 +40,10 @@ const steps = {
     });
   },
 
+  simulation() {
+    nodeTests("simulation");
+  },
+
   package() {
     nodeTests("package");
   },
