@@ -1,0 +1,63 @@
+// A real small model behind llama.cpp's OpenAI-compatible server, on loopback.
+import { spawn } from "node:child_process";
+import { randomUUID } from "node:crypto";
+import { once } from "node:events";
+import { existsSync, renameSync } from "node:fs";
+import { join } from "node:path";
+import { setTimeout } from "node:timers/promises";
+import { freePort } from "../lib/postgres.mjs";
+import { fail, progress, root, run, toolCache, which } from "../lib/run.mjs";
+import { installFromConda } from "../lib/tools.mjs";
+
+export const MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct";
+
+function ensureLlamaServer() {
+  const prefix = join(toolCache, "llama.cpp");
+  const find = () => which("llama-server") ?? [join(prefix, "bin/llama-server")].find(existsSync);
+  if (!find()) installFromConda(prefix, ["llama.cpp"]);
+  return find() ?? fail("Install llama.cpp and put llama-server on the PATH, or install micromamba.");
+}
+
+function ensureWeights() {
+  const weights = join(toolCache, "smollm2-135m-instruct-f16.gguf");
+  if (existsSync(weights)) return weights;
+  progress(`Downloading and converting ${MODEL} (270 MB, once)`);
+  const environment = join(toolCache, "gguf-converter");
+  run(which("python3") ?? fail("Install Python 3, which converts the model."), ["-m", "venv", environment]);
+  const python = join(environment, "bin/python");
+  run(python, ["-m", "pip", "install", "--quiet", "gguf", "huggingface_hub", "ml_dtypes", "safetensors"]);
+  run(python, [join(root, "scripts/real-model/convert.py"), MODEL, `${weights}.part`]);
+  renameSync(`${weights}.part`, weights);
+  return weights;
+}
+
+/** Starts the server, and installs what it lacks. It answers only to `apiKey`. */
+export async function startModelServer() {
+  const [program, weights, port, apiKey] = [ensureLlamaServer(), ensureWeights(), await freePort(), randomUUID()];
+  const listen = ["--host", "127.0.0.1", "--port", String(port), "--api-key", apiKey];
+  const sampling = ["--temp", "0", "--repeat-penalty", "1.1", "--n-predict", "80"];
+  // One thread leaves a core for the browser.
+  const server = spawn(program, ["--model", weights, ...listen, ...sampling, "--threads", "1", "--ctx-size", "4096"], {
+    stdio: ["ignore", "ignore", "pipe"],
+  });
+  let log = "";
+  server.stderr.on("data", (chunk) => {
+    log = log.slice(-4096) + chunk;
+  });
+  const exited = once(server, "exit");
+  process.once("exit", () => server.kill());
+
+  const origin = `http://127.0.0.1:${port}`;
+  while (!(await fetch(`${origin}/health`).catch(() => undefined))?.ok) {
+    if (server.exitCode !== null || server.signalCode) fail(`llama-server did not start:\n${log}`);
+    await setTimeout(200);
+  }
+  return {
+    baseUrl: `${origin}/v1`,
+    apiKey,
+    async stop() {
+      server.kill();
+      await exited;
+    },
+  };
+}
