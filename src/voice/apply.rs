@@ -174,8 +174,9 @@ impl Turn {
                 self.speech_progress(request_id, *heard, *estimated, cx)
             }
             E::SpeechFinished { request_id, end, .. } => self.speech_finished(request_id, *end, cx),
-            E::SpeechStopped { request_id, heard, .. } => {
-                self.speech_stopped(request_id, *heard, cx)
+            E::SpeechStopped { request_id, heard, estimated, .. } => {
+                let heard = heard.filter(|_| !estimated || cx.options.commit_estimated);
+                self.speech_stopped(request_id, heard, cx)
             }
             E::ToolRequested { request_id, call_id, name, arguments, .. } => {
                 self.tool_requested(request_id, call_id, name, arguments, cx)

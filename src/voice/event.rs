@@ -81,6 +81,9 @@ events! {
         /// The offset at which it really stopped.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         heard: Option<u64>,
+        /// `heard` is a guess, which counts only with the option `commitEstimated`.
+        #[serde(default, skip_serializing_if = "is_false")]
+        estimated: bool,
     },
     /// The model asked for a tool.
     "TOOL_REQUESTED" => ToolRequested {
