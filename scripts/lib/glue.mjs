@@ -62,5 +62,8 @@ export function patchTypes(types) {
     [/^\/\* [te]slint.*\n/gm, ""],
     [/^ *\[Symbol.dispose\].*\n/gm, ""],
     [/: any\b/g, ": unknown"],
+    // tsify gives each type that a namespace uses a second name, which would show in editors.
+    [/^type __E.*\n/gm, ""],
+    [/\b__(Event|Effect)/g, ""],
   ]);
 }

@@ -1,0 +1,83 @@
+import assert from "node:assert/strict";
+import { spawnSync } from "node:child_process";
+import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { test } from "node:test";
+import { replay } from "floorkeeper/testing";
+import { root } from "../../scripts/lib/run.mjs";
+import { pages } from "./pages.mjs";
+
+const samples = pages
+  .filter(({ path }) => !path.startsWith(join("docs", "api")))
+  .flatMap(({ path, text }) =>
+    Array.from(text.matchAll(/^( *)```(\w*)\n([\s\S]*?)^\1```/gm), ({ 2: language, 3: code, index }) => ({
+      name: `${path.replace(/\W/g, "-")}-line-${text.slice(0, index).split("\n").length}`,
+      path,
+      language,
+      code,
+    })),
+  );
+
+// Inside the project, so that `floorkeeper` resolves to the built package.
+const folder = join(root, "target/doc-samples");
+rmSync(folder, { recursive: true, force: true });
+mkdirSync(folder, { recursive: true });
+
+function assertRuns(program, args) {
+  const { status, stdout, stderr } = spawnSync(program, args, { cwd: root, encoding: "utf8" });
+  assert.equal(status, 0, stdout + stderr);
+}
+
+test("every sample is in a language that is checked, or is no code", () => {
+  const unchecked = samples.filter(({ language }) => !/^(tsx?|rust|sh|text|json|jsonl|toml)$/.test(language));
+  assert.deepEqual(unchecked, []);
+});
+
+test("every TypeScript sample compiles on its own", () => {
+  const typed = samples.filter(({ language }) => /^tsx?$/.test(language));
+  for (const { name, language, code } of typed) writeFileSync(join(folder, `${name}.${language}`), `${code}export {};`);
+  const compilerOptions = {
+    strict: true,
+    noEmit: true,
+    skipLibCheck: true,
+    module: "nodenext",
+    jsx: "react-jsx",
+    types: ["node"],
+    paths: { "*": ["../../tests/adapters/node_modules/*"] },
+  };
+  writeFileSync(join(folder, "tsconfig.json"), JSON.stringify({ compilerOptions }));
+  assertRuns(process.execPath, [join(root, "node_modules/typescript/bin/tsc"), "--project", folder]);
+});
+
+test("every sample log replays", () => {
+  for (const { name, code } of samples.filter(({ language }) => language === "jsonl")) {
+    assert.ok(replay(code).steps.length > 0, name);
+  }
+});
+
+test("every npm command in the docs exists", () => {
+  const { scripts } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
+  for (const { path, text } of pages) {
+    for (const [, name] of text.matchAll(/npm run ([\w:-]*\w)/g)) assert.ok(name in scripts, `${path}: ${name}`);
+  }
+});
+
+test("every link within the project leads somewhere", () => {
+  const anchor = (title) =>
+    title
+      .toLowerCase()
+      .replace(/[^\w -]/g, "")
+      .replaceAll(" ", "-");
+  const broken = pages.flatMap(({ path, text }) =>
+    Array.from(text.replace(/```[\s\S]*?```/g, "").matchAll(/\]\((?!https?:)([^)#]*)#?([^)]*)\)/g))
+      .filter(([, file, section]) => {
+        const target = join(root, file ? join(dirname(path), file) : path);
+        if (!existsSync(target) || !section) return !existsSync(target);
+        return !Array.from(readFileSync(target, "utf8").matchAll(/^#+ (.*)/gm)).some(
+          ([, title]) => anchor(title) === section,
+        );
+      })
+      .map(([link]) => `${path}: ${link}`),
+  );
+  assert.deepEqual(broken, []);
+});
