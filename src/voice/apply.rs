@@ -119,8 +119,8 @@ impl Step<'_> {
         }
         match event {
             E::TurnOpened { turn_id, by } => return self.turn_opened(turn_id, *by),
-            E::UserFinal { turn_id, text, segment_id } => {
-                return self.final_that_opens(turn_id, text, segment_id.as_ref());
+            E::UserFinal { turn_id, text, segment_id, typed } => {
+                return self.final_that_opens(turn_id, text, segment_id.as_ref(), *typed);
             }
             E::Muted => self.floor.muted = true,
             E::Unmuted => self.floor.muted = false,
@@ -141,8 +141,8 @@ impl Step<'_> {
         }
         match event {
             E::UserPartial { text, .. } => self.user_partial(slot, text),
-            E::UserFinal { text, segment_id, .. } => {
-                self.user_final(slot, text, segment_id.as_ref())
+            E::UserFinal { text, segment_id, typed, .. } => {
+                self.user_final(slot, text, segment_id.as_ref(), *typed)
             }
             E::ModelStarted { request_id, early, .. } => {
                 self.model_started(slot, request_id, *early)

@@ -33,6 +33,9 @@ events! {
         /// Names one piece of an utterance that is finalized in several.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         segment_id: Option<Id>,
+        /// It came from a keyboard, so it applies while muted and is never a backchannel.
+        #[serde(default, skip_serializing_if = "is_false")]
+        typed: bool,
     },
     /// A request on the partial text began. Its output is held until a final adopts it.
     "SPECULATION_STARTED" => SpeculationStarted { turn_id: Id, request_id: Id },

@@ -51,13 +51,20 @@ impl Step<'_> {
         id: &Id,
         text: &str,
         segment: Option<&Id>,
+        typed: bool,
     ) -> Applied {
         require(!is_blank(text), Reason::Blank)?;
-        let slot = self.open_for_user(id)?;
-        self.user_final(slot, text, segment)
+        let slot = if typed { self.open(id)? } else { self.open_for_user(id)? };
+        self.user_final(slot, text, segment, typed)
     }
 
-    pub(super) fn user_final(&mut self, slot: Slot, text: &str, segment: Option<&Id>) -> Applied {
+    pub(super) fn user_final(
+        &mut self,
+        slot: Slot,
+        text: &str,
+        segment: Option<&Id>,
+        typed: bool,
+    ) -> Applied {
         let text = trim(text);
         require(!text.is_empty(), Reason::Blank)?;
         let turn = self.turns.edit(slot);
@@ -69,7 +76,7 @@ impl Step<'_> {
             return Ok(());
         }
         require(turn.phase == Phase::Listening, Reason::WrongPhase)?;
-        if self.absorb_backchannel(slot, text) {
+        if !typed && self.absorb_backchannel(slot, text) {
             return Ok(());
         }
 

@@ -8,7 +8,7 @@
 //! let mut session = Session::new(Options::default())?;
 //!
 //! let text = "Any trains tonight?".into();
-//! let outcome = session.apply(Event::UserFinal { turn_id: turn.clone(), text, segment_id: None })?;
+//! let outcome = session.apply(Event::UserFinal { turn_id: turn.clone(), text, segment_id: None, typed: false })?;
 //! assert_eq!(outcome.effects, [Effect::Generate { turn_id: turn.clone() }]);
 //!
 //! let (turn_id, request_id) = (|| turn.clone(), || request.clone());
