@@ -40,6 +40,10 @@ const steps = {
     });
   },
 
+  voice() {
+    nodeTests("voice");
+  },
+
   simulation() {
     nodeTests("simulation");
   },

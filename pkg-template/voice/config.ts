@@ -1,6 +1,7 @@
 import { FloorkeeperError } from "../core/error.js";
 import type { Options, Session } from "../generated/voice.js";
 import type { VoiceSessionConfig } from "./api.js";
+import type { StoragePort } from "./ports.js";
 
 /** Each setting's type, or the methods that it must have. The reducer checks those with `0`. */
 const SETTINGS: Record<keyof VoiceSessionConfig, 0 | "function" | "string" | string[]> = {
@@ -42,8 +43,16 @@ export function checkConfig(config: VoiceSessionConfig): void {
     if (shape && value !== undefined) check(field, value, shape);
   }
   for (const [name, tool] of Object.entries(config.tools ?? {})) check(`tools.${name}`, tool, ["run"]);
+  if (config.speech?.prepare !== undefined) check("speech", config.speech, ["prepare"]);
   const stableMs = config.speculation?.stableMs ?? 0;
   if (!Number.isFinite(stableMs) || stableMs < 0) refuse("speculation.stableMs", "must be a number, zero or more");
+}
+
+/** The session to go on from, if the storage holds one. */
+export function load(storage: StoragePort | undefined): Session | undefined {
+  const stored = storage?.load() ?? undefined;
+  if (Object(stored).then) refuse("storage.load", "must give the session itself, not a promise: read it beforehand");
+  return stored;
 }
 
 /** Which tools run unconfirmed is for today's config to say, never for a stored session. */

@@ -10,7 +10,6 @@ export function createControls(
   listen: (isWanted: boolean) => void,
   isDisconnected: () => boolean | undefined,
 ): VoiceControls {
-  let isStarted = false;
   const turn = () => ({ turnId: view().turnId ?? "none" });
 
   return {
@@ -19,28 +18,14 @@ export function createControls(
         listen(false);
         dispatch({ type: "RECONNECTED" });
       }
-      isStarted = true;
       listen(true);
     },
     stop() {
-      isStarted = false;
       if (view().actions.includes("interrupt")) dispatch({ type: "INTERRUPTED", ...turn() });
       for (const turnId of view().listening) dispatch({ type: "INTERRUPTED", turnId });
-      listen(isStarted);
-    },
-    say(text) {
-      const final = { type: "USER_FINAL", turnId: newId(), text } as const;
-      if (!view().actions.includes("unmute")) return dispatch(final);
-      // Muting is about the microphone, which stays off while the typed turn opens.
       listen(false);
-      dispatch({ type: "UNMUTED" });
-      try {
-        return dispatch(final);
-      } finally {
-        dispatch({ type: "MUTED" });
-        listen(isStarted);
-      }
     },
+    say: (text) => dispatch({ type: "USER_FINAL", turnId: newId(), text, typed: true }),
     greet: () => dispatch({ type: "TURN_OPENED", turnId: newId(), by: "assistant" }),
     interrupt: () => dispatch({ type: "INTERRUPTED", ...turn() }),
     mute: () => dispatch({ type: "MUTED" }),

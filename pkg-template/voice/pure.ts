@@ -1,17 +1,7 @@
 import { once } from "../core/binding.js";
 import { parseStored, put, reading, share } from "../core/data.js";
-import type {
-  ContextOptions,
-  Floor,
-  Header,
-  HistoryMessage,
-  Message,
-  Options,
-  Session,
-  Turn,
-  View,
-  VoiceStore,
-} from "../generated/voice.js";
+import type { ContextOptions, Floor, Message, Options, Session, Turn, View, VoiceStore } from "../generated/voice.js";
+import { assemble } from "./assemble.js";
 import type { Event, Outcome } from "./types.js";
 import { call, debug, isDebugging } from "./wasm.js";
 
@@ -52,13 +42,6 @@ export function view(session: Session): View {
 
 export function snapshotOf(store: VoiceStore): Session {
   return assemble(store.header(), store.history(), store.turns());
-}
-
-/** Joins the parts of a session. The turns must be in order. */
-export function assemble(header: Header, history: HistoryMessage[], ordered: Turn[]): Session {
-  const turns: Session["turns"] = {};
-  for (const turn of ordered) put(turns, turn.id, turn);
-  return { ...header, ...(history.length > 0 && { history }), order: ordered.map((turn) => turn.id), turns };
 }
 
 function merge(session: Session, nextFloor: Floor, touched: Turn[]): Session {

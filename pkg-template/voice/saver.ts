@@ -16,7 +16,7 @@ export function createSaver(
 ): () => Promise<void> {
   const unsaved = new Map((isStored ? [] : store.turns()).map((turn): [number, Turn] => [turn.seq, turn]));
   let header = store.header();
-  let savedHeader: unknown = isStored && header;
+  let savedHeader: unknown = header;
   let history: ReturnType<VoiceStore["history"]> | undefined = store.history();
   let last: Promise<void> = Promise.resolve();
   let isQueued = false;

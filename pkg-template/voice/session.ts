@@ -3,7 +3,7 @@ import { parseStored } from "../core/data.js";
 import { createStore, type Store } from "../core/store.js";
 import type { Applied, ContextOptions, Effect, Rejection, Session } from "../generated/voice.js";
 import type { Fault, VoiceSession, VoiceSessionConfig } from "./api.js";
-import { check, checkConfig, optionsOf } from "./config.js";
+import { check, checkConfig, load, optionsOf } from "./config.js";
 import { createControls } from "./controls.js";
 import { openStore, type SessionView, voiceEngine } from "./engine.js";
 import { attempt, type Host } from "./host.js";
@@ -27,7 +27,7 @@ export function createVoiceSession(config: VoiceSessionConfig = {}): VoiceSessio
   checkConfig(config);
   const { recognition, model, speech, tools, storage, speculation, observe, clock = systemClock } = config;
   const hasPorts = recognition || model || speech || tools || storage;
-  const stored = storage?.load() ?? undefined;
+  const stored = load(storage);
   const from = parseStored("from", stored ?? config.from) as Session | undefined;
   const store = openStore(from, optionsOf(config, from));
   const engine = voiceEngine(store, !!(observe || speculation), config.statusTexts);

@@ -1,0 +1,1 @@
+export { deleteIndexedDbSession, type IndexedDbStorage, openIndexedDbStorage } from "./storage.js";

@@ -1,0 +1,26 @@
+import type { DependencyList } from "react";
+import type { Conversation, RemoteConversation } from "../dm/api.js";
+import type { VoiceSession } from "../voice/api.js";
+import { type Bound, useCoordinator } from "./use-coordinator.js";
+
+/** Follows a session that the app owns and closes. */
+export function useVoiceSession(session: VoiceSession): Bound<VoiceSession>;
+/** Creates a session once mounted, and closes it on unmount or when `deps` change. Until then it gives `undefined`. */
+export function useVoiceSession(create: () => VoiceSession, deps?: DependencyList): Bound<VoiceSession> | undefined;
+export function useVoiceSession(source: VoiceSession | (() => VoiceSession), deps?: DependencyList): unknown {
+  return useCoordinator(source, deps);
+}
+
+/** Follows a conversation that the app owns and closes, whether it runs here or on a server. */
+export function useConversation<Source extends Conversation | RemoteConversation>(conversation: Source): Bound<Source>;
+/** Creates a conversation once mounted, and closes it on unmount or when `deps` change. Until then it gives `undefined`. */
+export function useConversation<Source extends Conversation | RemoteConversation>(
+  create: () => Source,
+  deps?: DependencyList,
+): Bound<Source> | undefined;
+export function useConversation(
+  source: Conversation | RemoteConversation | (() => Conversation | RemoteConversation),
+  deps?: DependencyList,
+): unknown {
+  return useCoordinator(source, deps);
+}

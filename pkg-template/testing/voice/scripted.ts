@@ -1,0 +1,53 @@
+import { systemClock } from "../../core/clock.js";
+import { FloorkeeperError } from "../../core/error.js";
+import { scriptModel } from "./model.js";
+import { scriptRecognition } from "./recognition.js";
+import { scriptSpeech } from "./speech.js";
+import type { Stage } from "./stage.js";
+import type { ScriptedVoice, ScriptedVoiceOptions, VoiceFaults, VoiceTiming } from "./types.js";
+
+const TIMING: VoiceTiming = {
+  userWordMs: 250,
+  finalMs: 500,
+  firstTextMs: 400,
+  modelWordMs: 40,
+  synthesisMs: 200,
+  spokenWordMs: 300,
+};
+
+const FAULTS: { [Port in keyof VoiceFaults]: VoiceFaults[Port][] } = {
+  recognition: ["throw", "hang", "disconnect", "double_final", "late_partial"],
+  model: ["throw", "throw_midway", "hang", "hang_midway", "empty", "ignore_abort"],
+  speech: ["throw", "throw_midway", "hang", "hang_midway", "ignore_abort", "resolve_on_abort", "late_progress"],
+};
+
+/** Scripted ports for a voice session. They need no microphone, key or speaker, and fail on demand. */
+export function createScriptedVoice(options: ScriptedVoiceOptions = {}): ScriptedVoice {
+  const timing = { ...TIMING };
+  for (const [name, ms] of Object.entries(options.timing ?? {})) {
+    if (ms === undefined) continue;
+    if (!Object.keys(TIMING).includes(name) || !Number.isFinite(ms) || ms < 0) {
+      throw new FloorkeeperError("invalid_options", `timing.${name}`, "must be a known delay, of zero or more");
+    }
+    timing[name as keyof VoiceTiming] = ms;
+  }
+  const faults: Stage["faults"] = { recognition: [], model: [], speech: [] };
+  const stage = { ...options, clock: options.clock ?? systemClock, timing, faults };
+  const { port: recognition, speak, isListening } = scriptRecognition(stage);
+  const { port: model, requests } = scriptModel(stage);
+  const { port: speech, played } = scriptSpeech(stage);
+
+  return {
+    ports: { recognition, model, speech },
+    speak,
+    isListening,
+    requests,
+    played,
+    failNext(port, fault) {
+      if (!FAULTS[port]?.includes?.(fault)) {
+        throw new FloorkeeperError("invalid_options", "failNext", `knows no fault "${fault}" of the port "${port}"`);
+      }
+      faults[port].push(fault);
+    },
+  };
+}
