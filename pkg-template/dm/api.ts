@@ -76,6 +76,8 @@ export interface Conversation
   release(agent: { agentId: string }): ActionResult;
   /** Asks for a translation, which appears in the message's `translations`. */
   translate(messageId: string, language: string): void;
+  /** Resolves once `storage` has every change so far. After `close`, it rejects if the last save failed. */
+  saved(): Promise<void>;
 }
 
 /** The view of a conversation that a server runs. */

@@ -3,7 +3,9 @@ export { type ErrorCode, FloorkeeperError } from "../core/error.js";
 export type {
   AgentAction,
   Author,
+  Consent,
   ContextMessage,
+  Delivery,
   Draft,
   Effect,
   EscalationRules,
@@ -33,6 +35,7 @@ export type {
 } from "./api.js";
 export { type ConversationConfig, createConversation } from "./conversation.js";
 export type { ConversationSnapshot, Message, StoredMessage, Translation } from "./message.js";
+export type { Fault, Observation, Step } from "./observation.js";
 export type {
   ChatPort,
   DraftRequest,
@@ -49,5 +52,9 @@ export type {
   TranslatePort,
 } from "./ports.js";
 export { compileAiContext, initialState, redact, requiresHuman, restore, step, step as reduce, view } from "./pure.js";
+export { type ConnectConfig, connect } from "./remote/connect.js";
+export { type Endpoint, listWaiting } from "./remote/http.js";
+export { type Identity, Refusal } from "./remote/protocol.js";
+export type { ContextPolicy, EffectsConfig, Escalation } from "./settings.js";
 export type { Event, Outcome, State } from "./types.js";
 export { setDebug } from "./wasm.js";

@@ -49,3 +49,10 @@ export type ConversationSnapshot = State & {
   /** The AI's approved reply while its send is in flight. It joins `messages` unless the send fails. */
   outgoing?: StoredMessage;
 };
+
+/** Leaves absent fields out, so that a value survives JSON unchanged. */
+export function compact<Value extends object>(value: Value): Value {
+  const kept: Partial<Value> = {};
+  for (const key in value) if (value[key] !== undefined) kept[key] = value[key];
+  return kept as Value;
+}

@@ -24,7 +24,7 @@ function recorded(name, seed, redact) {
   const record = createRecorder({ redact });
   const store = open({ from: steps[0].before, clock: createVirtualClock(), record });
   for (const { event } of steps) {
-    const text = event.type.endsWith("_MESSAGE") ? { text: "Monday?" } : {};
+    const text = event.type === "USER_MESSAGE" ? { text: "Monday?" } : {};
     store.dispatch({ ...event, ...text, note: "trains" });
   }
   store.close();

@@ -1,0 +1,109 @@
+import type { Applied, Delivery, Effect, Mode, Rejection, StatusCode, View } from "../generated/dm.js";
+import type { ConversationEvent } from "./api.js";
+import { compact, type StoredMessage } from "./message.js";
+import type { Event } from "./types.js";
+
+/** One event and what it did. It holds no text, so it is safe to log. */
+export interface Step {
+  /** The event, whole enough to replay. It has no label, and a stand-in for a draft's text. */
+  event: Event & { at: number };
+  /** The mode after the event. */
+  mode: Mode;
+  /** The epoch after the event. */
+  epoch: number;
+  /** What the user was shown after the event. */
+  status: StatusCode;
+  effects: Effect["type"][];
+  /** The turn that the event named or began. */
+  turnId?: string;
+  /** The id of the AI's reply, while it is in flight and as it ends. */
+  clientMessageId?: string;
+  /** Present if the event ended the send in flight. */
+  delivery?: Delivery;
+  /** Present if the event did not apply. */
+  rejected?: Rejection;
+}
+
+/** Where something threw or timed out. `listener` is any other function of the app's. */
+export interface Fault {
+  source: "model" | "moderation" | "chat" | "notify" | "translate" | "escalation" | "storage" | "listener";
+  /** Absent if a server's fault concerns no one conversation. */
+  conversationId?: string;
+}
+
+/** Something that happened in a conversation. It holds no text, so it is safe to log. Later releases may add kinds. */
+export type Observation = { at: number } & (
+  | ({ kind: "transition" | "rejection"; conversationId: string } & Step)
+  | ({ kind: "error" } & Fault)
+);
+
+export interface Observers {
+  /** Receives every transition, rejection and fault. */
+  observe?(observation: Observation): void;
+  /** Receives what a port or a listener threw, which may quote text. Default: `console.error`. */
+  onError?(error: unknown, fault: Fault): void;
+}
+
+/** The app's observers, made so that they cannot throw. */
+export interface Reporter {
+  tell(conversationId: string, step: Step): void;
+  report(error: unknown, fault: Fault): void;
+}
+
+export function createReporter({ observe, onError }: Observers, now: () => number): Reporter {
+  const log = (error: unknown, fault?: Fault) => console.error("floorkeeper: caught", fault ?? "", error);
+  const handOver = (error: unknown, fault: Fault) => shielded(() => (onError ?? log)(error, fault), log);
+  const show = (observation: Observation) =>
+    shielded(
+      () => observe?.(observation),
+      (error) => handOver(error, { source: "listener" }),
+    );
+  return {
+    tell: (conversationId, step) =>
+      show({ kind: step.rejected ? "rejection" : "transition", conversationId, at: step.event.at, ...step }),
+    report(error, fault) {
+      show({ kind: "error", at: now(), ...fault });
+      handOver(error, fault);
+    },
+  };
+}
+
+function shielded(run: () => unknown, caught: (error: unknown) => void): void {
+  try {
+    (run() as Partial<Promise<unknown>> | undefined)?.catch?.(caught);
+  } catch (error) {
+    caught(error);
+  }
+}
+
+const TEXTLESS_FIELDS =
+  "type at epoch turnId messageId agentId toAgentId requiresHuman takeover reason retryable attempt delivered".split(
+    " ",
+  );
+
+export function describeStep(
+  given: ConversationEvent,
+  { effects, rejected, delivery }: Applied,
+  after: View,
+  outgoing: StoredMessage | undefined,
+  now: number,
+): Step {
+  const event: Record<string, unknown> = { at: now };
+  for (const field of TEXTLESS_FIELDS) {
+    const value = (given as Record<string, unknown>)[field];
+    if (value !== undefined && Object(value) !== value) event[field] = value;
+  }
+  // Of a draft only its blankness matters, and an accepted one goes to moderation unless it is blank.
+  if (event.type === "AI_DRAFTED") event.text = rejected || effects[0]?.type === "MODERATE" ? "redacted" : "";
+  return compact({
+    event: event as Step["event"],
+    mode: after.mode,
+    epoch: after.epoch,
+    status: after.status.code,
+    effects: effects.map(({ type }) => type),
+    turnId: (event.turnId as string | undefined) ?? effects.find((effect) => "turnId" in effect)?.turnId,
+    clientMessageId: outgoing?.messageId,
+    delivery,
+    rejected,
+  });
+}

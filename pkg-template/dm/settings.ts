@@ -1,0 +1,110 @@
+import { type Clock, systemClock } from "../core/clock.js";
+import { FloorkeeperError } from "../core/error.js";
+import type { EscalationRules, Options } from "../generated/dm.js";
+import { createReporter, type Observers, type Reporter } from "./observation.js";
+import type { ChatPort, ModelPort, ModerationPort, NotifyPort, TranslatePort } from "./ports.js";
+import { requiresHuman } from "./pure.js";
+
+/** What makes a user's message need a person. */
+export interface Escalation extends EscalationRules {
+  /** The app's own rule, asked if no other matches. It must answer at once. If it throws, a person is needed. */
+  when?(message: { text: string; tags: readonly string[] }): boolean;
+}
+
+/** What the model reads. */
+export interface ContextPolicy {
+  /** How many of the newest consented messages. Default 20. */
+  maxMessages?: number;
+  /** The model reads the user's messages translated into this language. Default: it reads the source. */
+  translateTo?: string;
+}
+
+/** The ports and policies that a coordinator and a server have in common. */
+export interface EffectsConfig extends Observers {
+  /** Carries the replies of the AI and of agents. Without it, a reply is delivered by joining the transcript. */
+  chat?: ChatPort;
+  /** Without it, each reply that the AI owes is handed to a person. */
+  model?: ModelPort;
+  /** Without it no draft is approved. `"none"` approves every draft unread. */
+  moderation?: ModerationPort | "none";
+  /** Tells the agents of a handoff. */
+  notify?: NotifyPort;
+  /** Needed for `translate` and `context.translateTo`. */
+  translate?: TranslatePort;
+  /** What makes a message need a person. */
+  escalation?: Escalation;
+  /** What the model reads. */
+  context?: ContextPolicy;
+  /** The reducer's options. They replace those of a stored state. */
+  options?: Options;
+  /** The source of time. Default: the system's. */
+  clock?: Clock;
+}
+
+export interface Settings
+  extends Reporter,
+    Pick<EffectsConfig, "chat" | "model" | "moderation" | "notify" | "translate"> {
+  rules: EscalationRules;
+  when?: Escalation["when"];
+  maxMessages: number;
+  translateTo?: string;
+  clock: Clock;
+}
+
+const SHARED_KEYS = "chat model moderation notify translate escalation context options clock observe onError".split(
+  " ",
+);
+const LANGUAGE_TAG = /^[A-Za-z][\w-]{0,34}$/;
+
+export const isLanguage = (value: unknown): value is string => typeof value === "string" && LANGUAGE_TAG.test(value);
+
+export function requireOption(isValid: unknown, field: string, problem: string): asserts isValid {
+  if (!isValid) throw new FloorkeeperError("invalid_options", field, problem);
+}
+
+/** A misspelt `moderation` or `escalation` must not pass for an absent one. */
+export function requireKeys(config: unknown, field: string, known: readonly string[]): void {
+  requireOption(typeof config === "object" && config !== null, field, "must be an object");
+  for (const key of Object.keys(config)) requireOption(known.includes(key), `${field}.${key}`, "is not an option");
+}
+
+/** Checks a function, or an object with these methods, if it is given. */
+export function requirePort(port: unknown, field: string, ...methods: string[]): void {
+  if (port === undefined) return;
+  requireOption(methods.length > 0 || typeof port === "function", field, "must be a function");
+  for (const name of methods) {
+    requireOption(typeof Object(port)[name] === "function", `${field}.${name}`, "must be a function");
+  }
+}
+
+export function requireCount(value: number, field: string): void {
+  requireOption(Number.isSafeInteger(value) && value > 0, field, "must be a whole number above zero");
+}
+
+export function readSettings(config: EffectsConfig, ownKeys: readonly string[]): Settings {
+  requireKeys(config, "config", [...SHARED_KEYS, ...ownKeys]);
+  const { chat, model, moderation, notify, translate, escalation = {}, context = {}, clock = systemClock } = config;
+  requirePort(chat, "chat", "send", "findByClientMessageId");
+  requirePort(model, "model", "draft");
+  if (moderation !== "none") requirePort(moderation, "moderation", "review");
+  requirePort(notify, "notify");
+  requirePort(translate, "translate");
+  requirePort(clock, "clock", "now", "setTimer");
+  requirePort(config.observe, "observe");
+  requirePort(config.onError, "onError");
+
+  requireKeys(escalation, "escalation", ["phrases", "tags", "when"]);
+  const { when, ...rules } = escalation;
+  requirePort(when, "escalation.when");
+  if (config.escalation) requiresHuman({ text: "" }, rules);
+
+  requireKeys(context, "context", ["maxMessages", "translateTo"]);
+  const { maxMessages = 20, translateTo } = context;
+  requireCount(maxMessages, "context.maxMessages");
+  if (translateTo !== undefined) {
+    requireOption(isLanguage(translateTo), "context.translateTo", "must be a language tag");
+    requireOption(translate, "context.translateTo", "needs the translate port");
+  }
+  const ports = { chat, model, moderation, notify, translate };
+  return { ...ports, rules, when, maxMessages, translateTo, clock, ...createReporter(config, () => clock.now()) };
+}
