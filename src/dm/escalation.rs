@@ -35,8 +35,8 @@ pub fn requires_human(message: &IncomingMessage, rules: &EscalationRules) -> Res
     check_length("text", &message.text)?;
     let (phrases, tags) =
         (plain_rules("phrases", &rules.phrases)?, plain_rules("tags", &rules.tags)?);
-    let text = plain(&message.text);
-    Ok(phrases.iter().any(|phrase| has_phrase(&text, phrase))
+    let text = mark_words(&plain(&message.text));
+    Ok(phrases.iter().any(|phrase| text.contains(&mark_words(phrase)))
         || message.tags.iter().any(|tag| tags.contains(&plain(tag))))
 }
 
@@ -63,9 +63,16 @@ fn plain(text: &str) -> String {
     out
 }
 
-/// Only Latin letters and digits hide a match: many other scripts attach prefixes to a word.
-fn has_phrase(text: &str, phrase: &str) -> bool {
+/// Puts a mark before each run of Latin letters and digits, so that a marked phrase is found only
+/// where a word starts. Many other scripts attach prefixes to a word, so they get none.
+fn mark_words(text: &str) -> String {
     let is_latin = |c: char| c.is_ascii_alphanumeric() || matches!(c, 'ß'..='ö' | 'ø'..='ɏ');
-    let may_start_anywhere = !phrase.starts_with(is_latin);
-    text.match_indices(phrase).any(|(at, _)| may_start_anywhere || !text[..at].ends_with(is_latin))
+    let mut marked = String::new();
+    for c in text.chars() {
+        if is_latin(c) && !marked.ends_with(is_latin) {
+            marked.push('\0');
+        }
+        marked.push(c);
+    }
+    marked
 }

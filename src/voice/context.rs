@@ -137,7 +137,7 @@ impl Session {
                 trial.history(&earlier[next.0..]);
             }
             if !trial.messages.is_empty() {
-                // A merge with the next turn adds a newline.
+                // Leaves room for the newline of a merge with the next turn.
                 chars += trial.chars + u64::from(options.merge_same_role && kept > 0);
                 kept += 1;
                 let is_over = |limit: Option<u64>, used| limit.is_some_and(|limit| used > limit);
@@ -193,6 +193,7 @@ impl<'a> Writer<'a> {
         match (self.messages.last_mut().filter(|_| self.options.merge_same_role), speaker) {
             (Some(Message::User { content }), Speaker::User)
             | (Some(Message::Assistant { content: Some(content), .. }), Speaker::Assistant) => {
+                self.chars += 1;
                 content.push('\n');
                 content.push_str(text);
             }
