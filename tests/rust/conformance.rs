@@ -12,7 +12,23 @@ macro_rules! case_files {
 
 case_files! {
     "dm",
+    "dm-agents",
+    "dm-consent",
+    "dm-delivery",
+    "dm-reply",
+    "dm-time",
+    "dm-view",
     "voice",
+    "voice-barge-in",
+    "voice-context",
+    "voice-forget",
+    "voice-sentences",
+    "voice-speculation",
+    "voice-speech",
+    "voice-time",
+    "voice-tools",
+    "voice-turns",
+    "voice-view",
 }
 
 /// Runs every case of one reducer.

@@ -4,7 +4,13 @@
 mod binding;
 mod cases;
 mod conformance;
+mod dm;
+mod laws;
 mod native;
+mod properties;
+mod stored;
+mod values;
+mod voice;
 
 #[cfg(not(target_arch = "wasm32"))]
 use core::prelude::v1::test as portable_test;

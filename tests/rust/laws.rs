@@ -1,0 +1,156 @@
+//! What must hold of every step, from any valid state. The property tests and the fuzzers share it.
+
+use floorkeeper::{Id, Millis, Utf16, dm, voice};
+use serde::{Serialize, de::DeserializeOwned};
+use std::fmt::Debug;
+
+fn assert_restores<T: Serialize + DeserializeOwned + PartialEq + Debug>(state: &T) {
+    let stored = serde_json::to_string(state).unwrap();
+    match serde_json::from_str::<T>(&stored) {
+        Ok(restored) => assert_eq!(&restored, state),
+        Err(error) => panic!("{error}: {stored}"),
+    }
+}
+
+/// Applies an event and checks the laws. Gives the effects, unless it was rejected or an error.
+pub fn voice_step(
+    session: &mut voice::Session,
+    event: &voice::Event,
+    at: Option<Millis>,
+) -> Option<Vec<voice::Effect>> {
+    let before = session.clone();
+    let applied = match at {
+        Some(at) => session.apply_at(event.clone(), at),
+        None => session.apply(event.clone()),
+    };
+    let outcome = match applied {
+        Ok(outcome) if outcome.rejected.is_none() => outcome,
+        refused => {
+            assert_eq!(*session, before, "a refusal changes nothing");
+            assert!(refused.iter().all(|outcome| outcome.effects.is_empty()));
+            return None;
+        }
+    };
+    assert_restores(session);
+    if let voice::Event::Tick { at } = event {
+        assert!(session.next_deadline().is_none_or(|deadline| deadline > *at), "nothing stays due");
+    }
+    for turn in session.turns() {
+        let earlier = before.turn(&turn.id);
+        let listed: Vec<_> =
+            outcome.changes.iter().filter(|change| change.turn_id == turn.id).collect();
+        match listed[..] {
+            [] => assert_eq!(earlier, Some(turn), "a changed turn is listed"),
+            [change] => {
+                assert_eq!((change.from, change.to), (earlier.map(|turn| turn.phase), turn.phase))
+            }
+            _ => panic!("a turn is listed once"),
+        }
+    }
+    session.view();
+    assert_well_formed_context(session);
+    Some(outcome.effects)
+}
+
+/// No message is blank, and each call has one result, in order, under an id of its own.
+fn assert_well_formed_context(session: &voice::Session) {
+    let (mut called, mut answered) = (Vec::new(), Vec::new());
+    for message in session.compile_context(&Default::default()) {
+        match message {
+            voice::Message::Assistant { content, tool_calls } => {
+                assert!(content.map_or(!tool_calls.is_empty(), |text| !text.trim().is_empty()));
+                for voice::ToolCall::Function { id, .. } in tool_calls {
+                    assert!(!called.contains(&id));
+                    called.push(id);
+                }
+            }
+            voice::Message::Tool { tool_call_id, .. } => answered.push(tool_call_id),
+            voice::Message::System { content } | voice::Message::User { content } => {
+                assert!(!content.trim().is_empty() && called == answered);
+            }
+        }
+    }
+    assert_eq!(called, answered);
+}
+
+/// Applies an event and checks the laws. Gives the effects, unless it was rejected or an error.
+pub fn dm_step(
+    state: &mut dm::State,
+    event: &dm::Event,
+    at: Option<Millis>,
+) -> Option<Vec<dm::Effect>> {
+    let apply = |state: &mut dm::State| match at {
+        Some(at) => state.apply_at(event.clone(), at),
+        None => state.apply(event.clone()),
+    };
+    let before = state.clone();
+    let outcome = match apply(state) {
+        Ok(outcome) if outcome.rejected.is_none() => outcome,
+        refused => {
+            assert_eq!(*state, before, "a refusal changes nothing");
+            assert!(refused.iter().all(|outcome| outcome.effects.is_empty()));
+            return None;
+        }
+    };
+    assert_restores(state);
+    if let dm::Event::Tick { at } = event {
+        assert!(state.next_deadline().is_none_or(|deadline| deadline > *at), "nothing stays due");
+    }
+    assert!(state.epoch() - before.epoch() <= 1, "the epoch rises by at most one");
+    let keeps_epoch = state.epoch() == before.epoch();
+    assert!(!keeps_epoch || state.view().responder == before.view().responder);
+
+    let mut replica = before.redact();
+    apply(&mut replica).unwrap();
+    assert_eq!(replica.redact(), state.clone().redact(), "a replica follows the same modes");
+    Some(outcome.effects)
+}
+
+/// The `SPEAK`s of a reply tile it, none is blank, and they do not depend on where it was cut.
+pub fn assert_splits_alike(reply: &[u16], cuts: &[usize]) {
+    let mut pieces = Vec::new();
+    let mut rest = reply;
+    for cut in cuts {
+        let (piece, tail) = rest.split_at(rest.len().min(*cut));
+        pieces.push(piece);
+        rest = tail;
+    }
+    pieces.push(rest);
+    let sentences = speak(&[reply]);
+    assert_eq!(speak(&pieces), sentences);
+
+    let is_blank =
+        |text: &str| text.chars().all(|c| c.is_whitespace() || "\u{feff}\u{200b}".contains(c));
+    let ends_in_half_a_pair = reply.last().is_some_and(|unit| (0xd800..0xdc00).contains(unit));
+    let whole = String::from_utf16_lossy(&reply[..reply.len() - usize::from(ends_in_half_a_pair)]);
+    assert!(!sentences.iter().any(|sentence| is_blank(sentence)));
+    assert_eq!(sentences.concat(), if is_blank(&whole) { "" } else { &whole });
+}
+
+fn speak(deltas: &[&[u16]]) -> Vec<String> {
+    use voice::Event::*;
+    let id = || Id::new("id").unwrap();
+    let mut events = vec![
+        TurnOpened { turn_id: id(), by: Some(voice::Speaker::Assistant) },
+        ModelStarted { turn_id: id(), request_id: id(), early: false },
+    ];
+    for delta in deltas {
+        events.push(ModelDelta {
+            turn_id: id(),
+            request_id: id(),
+            text: Utf16::from(delta.to_vec()),
+        });
+    }
+    events.push(ModelCompleted { turn_id: id(), request_id: id(), text: None });
+
+    let mut session = voice::Session::new(Default::default()).unwrap();
+    let (mut sentences, mut offset) = (Vec::new(), 0);
+    for effect in events.into_iter().flat_map(|event| session.apply(event).unwrap().effects) {
+        if let voice::Effect::Speak { text, start, end, .. } = effect {
+            assert_eq!((start, end), (offset, offset + text.encode_utf16().count() as u32));
+            offset = end;
+            sentences.push(text);
+        }
+    }
+    sentences
+}

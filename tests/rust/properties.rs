@@ -1,0 +1,221 @@
+//! Seeded random runs. A failure prints its seed.
+
+use crate::laws::{assert_splits_alike, dm_step, voice_step};
+use crate::native::read;
+use crate::portable_test;
+use floorkeeper::{Id, Millis, dm, voice};
+use serde_json::{Value, json};
+use std::collections::BTreeSet;
+
+const SEEDS: u64 = 40;
+const STEPS: usize = 80;
+
+/// SplitMix64.
+struct Random {
+    seed: u64,
+    state: u64,
+}
+
+impl Drop for Random {
+    fn drop(&mut self) {
+        if std::thread::panicking() {
+            eprintln!("seed {} fails", self.seed);
+        }
+    }
+}
+
+impl Random {
+    fn seeded(seed: u64) -> Self {
+        Self { seed, state: seed }
+    }
+
+    fn below(&mut self, bound: usize) -> usize {
+        self.state = self.state.wrapping_add(0x9e3779b97f4a7c15);
+        let mixed = (self.state ^ (self.state >> 30)).wrapping_mul(0xbf58476d1ce4e5b9);
+        let mixed = (mixed ^ (mixed >> 27)).wrapping_mul(0x94d049bb133111eb);
+        ((mixed ^ (mixed >> 31)) % bound as u64) as usize
+    }
+
+    fn one_in(&mut self, times: usize) -> bool {
+        self.below(times) == 0
+    }
+
+    fn pick<T: Clone>(&mut self, choices: &[T]) -> T {
+        choices[self.below(choices.len())].clone()
+    }
+
+    fn word(&mut self, words: &'static str) -> &'static str {
+        self.pick(&words.split_whitespace().collect::<Vec<_>>())
+    }
+}
+
+/// The events that are likely to apply in each phase, with rarer ones below.
+const LISTENING: &str =
+    "USER_PARTIAL USER_PARTIAL USER_FINAL USER_SPEECH_ENDED SPECULATION_STARTED MODEL_DELTA";
+const THINKING: &str = "MODEL_DELTA MODEL_COMPLETED MODEL_COMPLETED TOOL_REQUESTED";
+const SPEAKING: &str =
+    "MODEL_COMPLETED SPEECH_STARTED SPEECH_PROGRESS SPEECH_FINISHED FAILED TURN_OPENED";
+const CALLING: &str = "TOOL_CONFIRMED TOOL_DECLINED TOOL_FINISHED";
+const ENDED: &str =
+    "TURN_OPENED SPEECH_STOPPED RETRY_MODEL RETRY_SPEECH TEXT_DELIVERED RECONNECTED UNMUTED";
+const RARE: &str = "USER_FINAL MODEL_STARTED TOOL_REQUESTED INTERRUPTED FAILED FORGET TICK TICK MUTED DISCONNECTED RECOVERED";
+
+/// An event with every field of every type. Those that its type lacks are never read.
+fn voice_event(session: &voice::Session, random: &mut Random, now: u32) -> Value {
+    let turns = session.turns();
+    let answered = session.view().turn_id.and_then(|id| session.turn(&id));
+    let turn = answered
+        .filter(|turn| if turn.phase.is_open() { !random.one_in(5) } else { random.one_in(3) })
+        .or_else(|| turns.iter().rev().nth(random.pick(&[0, 0, 0, 0, 1, 2])));
+    let is_open = |call: &&voice::Call| {
+        matches!(call.status, voice::CallStatus::Unconfirmed | voice::CallStatus::Running)
+    };
+    let open_call = turn.and_then(|turn| turn.calls.iter().find(is_open));
+    let kind = match turn.map(|turn| turn.phase) {
+        _ if random.one_in(300) => "LEFT",
+        _ if random.one_in(6) => random.word(RARE),
+        _ if open_call.is_some() && random.one_in(2) => random.word(CALLING),
+        Some(voice::Phase::Listening) => random.word(LISTENING),
+        Some(voice::Phase::Thinking) if turn.is_some_and(|turn| turn.request_id.is_none()) => {
+            "MODEL_STARTED"
+        }
+        Some(voice::Phase::Thinking) => random.word(THINKING),
+        Some(voice::Phase::Speaking) => random.word(SPEAKING),
+        _ => random.word(ENDED),
+    };
+    let fresh = Id::new(&format!("n{now}")).unwrap();
+    let mints_request = matches!(kind, "MODEL_STARTED" | "SPECULATION_STARTED" | "RETRY_SPEECH");
+    let request = turn.and_then(|turn| turn.request_id.as_ref()).filter(|_| !mints_request);
+    json!({
+        "type": kind,
+        "turnId": turn.filter(|_| kind != "TURN_OPENED").map_or(&fresh, |turn| &turn.id),
+        "requestId": request.unwrap_or(&fresh),
+        "by": random.one_in(8).then_some("assistant"),
+        "text": random.pick(&["Any trains?", "any trains", "mm-hm", " ", "One at nine. Two 😀 at ten. "]),
+        "segmentId": random.word("s1 s2 s3"),
+        "early": random.one_in(2),
+        "heard": random.below(30),
+        "end": 999,
+        "callId": open_call.map_or(random.word("c1 c2"), |call| &call.call_id),
+        "name": random.word("book look_up"),
+        "arguments": "{}",
+        "result": "done",
+        "reason": "model_error",
+        "at": now,
+    })
+}
+
+/// The view offers a way on from a failure exactly when the reducer accepts it.
+fn assert_offers_are_true(session: &voice::Session) {
+    use voice::{Action, Event};
+    let view = session.view();
+    let Some(turn_id) = view.turn_id else { return };
+    let fresh = Id::new("fresh").unwrap();
+    let request_id = view.request_id.unwrap_or(fresh.clone());
+    for (action, event) in [
+        (Action::Interrupt, Event::Interrupted { turn_id: turn_id.clone() }),
+        (Action::RetryModel, Event::RetryModel { turn_id: turn_id.clone() }),
+        (Action::RetrySpeech, Event::RetrySpeech { turn_id: turn_id.clone(), request_id: fresh }),
+        (Action::ShowText, Event::TextDelivered { turn_id, request_id }),
+    ] {
+        let is_accepted = session.clone().apply(event).unwrap().rejected.is_none();
+        assert_eq!(view.actions.contains(&action), is_accepted, "{action:?}");
+    }
+}
+
+#[portable_test]
+fn random_voice_runs_keep_the_laws() {
+    let mut accepted = BTreeSet::new();
+    for seed in 0..SEEDS {
+        let mut random = Random::seeded(seed);
+        let options = json!({
+            "bargeIn": random.word("final interrupt pause pause"),
+            "interrupted": random.word("heard heard none"),
+            "backchannels": ["mm-hm"],
+            "readOnlyTools": ["look_up"],
+        });
+        let mut session = voice::Session::new(read(&options).unwrap()).unwrap();
+        let mut now = 0;
+        for _ in 0..STEPS {
+            now += random.pick(&[1, 10, 100, 5_000]);
+            let event: voice::Event = read(&voice_event(&session, &mut random, now)).unwrap();
+            let at = (!random.one_in(10)).then(|| Millis::from(now));
+            if voice_step(&mut session, &event, at).is_some() {
+                accepted.insert(event.type_name());
+                assert_offers_are_true(&session);
+            }
+        }
+    }
+    assert_eq!(accepted.len(), 29, "every type of event applies at least once: {accepted:?}");
+}
+
+const DRAFTING: &str = "AI_DRAFTED AI_DRAFTED MODERATION_APPROVED MODERATION_APPROVED USER_MESSAGE";
+const SENDING: &str =
+    "BOT_DELIVERED BOT_SEND_FAILED BOT_DELIVERY_UNKNOWN DELIVERY_RECONCILED HUMAN_CLAIMED";
+const RESTING: &str =
+    "USER_OPTED_IN USER_MESSAGE HUMAN_CLAIMED HUMAN_RELEASED USER_CANCELLED_REQUEST REOPENED";
+const ANY_TIME: &str = "USER_OPTED_OUT USER_CANCELLED_REPLY REQUEST_HUMAN AI_FAILED AI_RECOMMENDED_HUMAN \
+    MODERATION_REJECTED HUMAN_MESSAGE LEASE_RENEWED HUMAN_TRANSFERRED RECOVERED END TICK TICK";
+
+fn dm_event(state: &dm::State, random: &mut Random, now: u32) -> Value {
+    let stored = json!(state);
+    let kinds = match state.mode() {
+        _ if random.one_in(4) => ANY_TIME,
+        dm::Mode::AiGenerating | dm::Mode::Moderating => DRAFTING,
+        dm::Mode::AiReady if random.one_in(2) => "USER_MESSAGE",
+        _ if stored["send"].is_object() && !random.one_in(3) => SENDING,
+        _ => RESTING,
+    };
+    let reply = stored.get("send").filter(|_| kinds == SENDING).unwrap_or(&stored);
+    json!({
+        "type": random.word(kinds),
+        "epoch": if random.one_in(10) { &stored["restarts"] } else { &reply["epoch"] }.as_u64().unwrap_or(0),
+        "turnId": reply["turnId"].as_str().unwrap_or("turn:none"),
+        "messageId": stored["unansweredMessageId"].as_str().filter(|_| random.one_in(2)).map_or(format!("m{now}"), Into::into),
+        "requiresHuman": random.one_in(10),
+        "text": random.pick(&["It ships on Monday.", "It ships today.", "It shipped.", " "]),
+        "reason": random.word("blocked unavailable"),
+        "retryable": random.one_in(2),
+        "delivered": random.pick(&[Some(true), Some(false), None, None]),
+        "agentId": random.word("a a a b"),
+        "toAgentId": random.word("a b"),
+        "takeover": random.one_in(3),
+        "at": now,
+    })
+}
+
+#[portable_test]
+fn random_dm_runs_keep_the_laws() {
+    let mut accepted = BTreeSet::new();
+    for seed in 0..SEEDS {
+        let mut random = Random::seeded(seed);
+        let options = json!({ "fenced": random.one_in(2), "maxRestarts": random.below(3) });
+        let mut state = dm::State::new(Id::new("dm").unwrap(), read(&options).unwrap());
+        let mut now = 0;
+        for _ in 0..STEPS {
+            now += random.pick(&[1, 100, 8_000, 50_000]);
+            let mut event = dm_event(&state, &mut random, now);
+            if event["type"] == "USER_OPTED_IN" && random.one_in(2) {
+                event["messageId"].take();
+            }
+            let event: dm::Event = read(&event).unwrap();
+            let at = (!random.one_in(10)).then(|| Millis::from(now));
+            if dm_step(&mut state, &event, at).is_some() {
+                accepted.insert(event.type_name());
+            }
+        }
+    }
+    assert_eq!(accepted.len(), 24, "every type of event applies at least once: {accepted:?}");
+}
+
+#[portable_test]
+fn the_split_into_sentences_does_not_depend_on_the_deltas() {
+    let parts =
+        ["a", "Dr", "1", "J", ".", ".", "!", "。", "\"", ")", " ", " ", "\n", "😀", "\u{200b}"];
+    for seed in 0..SEEDS * 5 {
+        let mut random = Random::seeded(seed);
+        let reply: String = (0..random.below(24)).map(|_| random.pick(&parts)).collect();
+        let cuts: Vec<_> = (0..12).map(|_| random.below(4)).collect();
+        assert_splits_alike(&reply.encode_utf16().collect::<Vec<_>>(), &cuts);
+    }
+}

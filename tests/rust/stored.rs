@@ -1,0 +1,260 @@
+//! A stored state that breaks an invariant is refused, with the field at fault.
+
+use crate::cases::Target;
+use crate::native::{Dm, Voice};
+use crate::portable_test;
+use serde_json::{Value, json};
+
+/// JSON Merge Patch: objects merge, and null removes.
+fn patched(mut value: Value, patch: &Value) -> Value {
+    let (Some(fields), Some(changes)) = (value.as_object_mut(), patch.as_object()) else {
+        return patch.clone();
+    };
+    for (key, change) in changes {
+        let old = fields.remove(key).unwrap_or_default();
+        if !change.is_null() {
+            fields.insert(key.clone(), patched(old, change));
+        }
+    }
+    value
+}
+
+#[track_caller]
+fn assert_refusals(target: &dyn Target, valid: &Value, rows: &[(Value, &str)]) {
+    target.restore(valid).unwrap();
+    for (patch, wanted) in rows {
+        let refusal =
+            target.restore(&patched(valid.clone(), patch)).err().unwrap_or("valid".into());
+        assert!(refusal.starts_with(wanted), "{patch}: expected {wanted}, got {refusal}");
+    }
+}
+
+/// A session whose one turn, `t`, has these fields.
+fn session(turn: Value) -> Value {
+    let is_listening = turn["phase"] == "listening";
+    json!({
+        "format": 1,
+        "options": {},
+        "floor": if is_listening { json!({ "listening": ["t"] }) } else { json!({ "answered": "t" }) },
+        "order": ["t"],
+        "turns": { "t": patched(json!({ "id": "t", "seq": 0 }), &turn) },
+    })
+}
+
+#[track_caller]
+fn assert_turn_refusals(turn: Value, rows: &[(Value, &str)]) {
+    for (patch, field) in rows {
+        let wanted = if *field == "valid" { "valid".into() } else { format!("turns.t.{field} ") };
+        let row = (json!({ "turns": { "t": patch } }), wanted.as_str());
+        assert_refusals(&Voice, &session(turn.clone()), &[row]);
+    }
+}
+
+fn call(status: &str, round: u32) -> Value {
+    json!({ "callId": format!("c{round}"), "name": "book", "arguments": "{}", "status": status, "round": round })
+}
+
+#[portable_test]
+fn a_session_must_agree_with_its_order_and_floor() {
+    let second = |phase| json!({ "u": { "id": "u", "seq": 1, "phase": phase } });
+    assert_refusals(
+        &Voice,
+        &session(json!({ "phase": "thinking", "userText": "Hi" })),
+        &[
+            (json!({ "format": 0 }), "must be 1"),
+            (json!({ "format": 2 }), "is newer"),
+            (json!({ "order": ["t", "u"] }), "turns.u is missing"),
+            (json!({ "order": [] }), "turns holds"),
+            (json!({ "turns": { "t": { "id": "u" } } }), "turns.t.id "),
+            (json!({ "turns": { "t": { "seq": 1 } } }), "turns.t.seq "),
+            (json!({ "order": ["u", "t"], "turns": second("aborted") }), "order disagrees"),
+            (json!({ "floor": { "answered": null } }), "turns.t.phase "),
+            (json!({ "floor": { "listening": ["t"] } }), "turns.t.phase "),
+            (json!({ "floor": { "left": true } }), "turns.t.phase "),
+            (json!({ "floor": { "disconnected": true } }), "turns.t.phase "),
+            (json!({ "floor": { "listening": ["u"] } }), "floor.listening must"),
+            (json!({ "floor": { "listening": vec!["u"; 1001] } }), "floor.listening is too long"),
+            (
+                json!({ "floor": { "answered": "u" }, "turns": { "t": { "phase": "aborted" } } }),
+                "floor.answered must",
+            ),
+            (
+                json!({ "floor": { "answered": null }, "turns": { "t": { "phase": "aborted" } } }),
+                "floor.answered is older",
+            ),
+            (
+                json!({ "history": [{ "role": "user", "content": "x".repeat(100_001) }] }),
+                "history is longer",
+            ),
+        ],
+    );
+    assert_refusals(
+        &Voice,
+        &session(json!({ "phase": "listening" })),
+        &[
+            (json!({ "floor": { "listening": ["t", "t"] } }), "floor.listening must"),
+            (json!({ "floor": { "answered": "t" } }), "floor.answered must"),
+            (
+                json!({ "order": ["t", "u"], "turns": second("listening"), "floor": { "listening": ["u", "t"] } }),
+                "floor.listening must",
+            ),
+        ],
+    );
+}
+
+#[portable_test]
+fn a_listening_turn_holds_nothing_committed() {
+    assert_turn_refusals(
+        json!({ "phase": "listening", "partialText": "hi" }),
+        &[
+            (json!({ "userText": "Hi" }), "userText"),
+            (json!({ "requestId": "r" }), "reply.speculatedOn"),
+            (json!({ "assistantDraft": "Hello" }), "requestId"),
+            (json!({ "reply": { "completed": true } }), "requestId"),
+            (json!({ "rounds": ["Hello"] }), "rounds"),
+            (json!({ "calls": [call("running", 0)] }), "calls"),
+            (json!({ "forgotten": true }), "forgotten"),
+        ],
+    );
+}
+
+#[portable_test]
+fn a_reply_needs_evidence_for_what_it_committed() {
+    let cut = json!({
+        "phase": "aborted", "userText": "Hi", "requestId": "r", "assistantDraft": "Hello there",
+        "deliveredAssistantText": "Hello", "reply": { "handedOut": 11, "heard": 5 },
+    });
+    assert_turn_refusals(
+        cut,
+        &[
+            (json!({ "partialText": "hi" }), "partialText"),
+            (json!({ "userText": " " }), "userText"),
+            (json!({ "userText": "x".repeat(100_001) }), "userText"),
+            (json!({ "awaitsFinal": true }), "userText"),
+            (json!({ "failureReason": "model_error" }), "failureReason"),
+            (json!({ "phase": "failed" }), "failureReason"),
+            (json!({ "phase": "thinking" }), "reply"),
+            (json!({ "phase": "complete" }), "reply"),
+            (json!({ "phase": "speaking", "reply": { "handedOut": 0, "heard": 0 } }), "reply"),
+            (json!({ "reply": { "speculatedOn": "hi" } }), "reply.speculatedOn"),
+            (json!({ "reply": { "halfPair": 0xde00 } }), "reply.halfPair"),
+            (json!({ "reply": { "handedOut": 12 } }), "reply"),
+            (json!({ "reply": { "handedOut": 4 } }), "reply"),
+            (json!({ "reply": { "heard": 4 } }), "deliveredAssistantText"),
+            (json!({ "deliveredAssistantText": "" }), "deliveredAssistantText"),
+            (
+                json!({ "deliveredAssistantText": null, "deliveredVia": "audio" }),
+                "deliveredAssistantText",
+            ),
+            (
+                json!({ "deliveredAssistantText": "Hello there", "deliveredVia": "audio" }),
+                "deliveredAssistantText",
+            ),
+            (json!({ "phase": "complete", "deliveredVia": "audio" }), "deliveredAssistantText"),
+            (
+                json!({ "phase": "complete", "deliveredVia": "text", "assistantDraft": " ", "deliveredAssistantText": " ", "reply": null }),
+                "deliveredAssistantText",
+            ),
+        ],
+    );
+}
+
+#[portable_test]
+fn calls_must_fit_their_rounds_and_statuses() {
+    assert_turn_refusals(
+        json!({ "phase": "aborted", "rounds": [""] }),
+        &[
+            (json!({ "calls": [call("declined", 0), call("dropped", 1)] }), "valid"),
+            (json!({ "calls": [call("declined", 1), call("declined", 0)] }), "calls"),
+            (json!({ "calls": [call("declined", 2)] }), "calls"),
+            (json!({ "calls": [call("held", 0)] }), "calls"),
+            (json!({ "calls": [call("unconfirmed", 0)] }), "calls"),
+            (json!({ "calls": [call("finished", 0)] }), "calls"),
+        ],
+    );
+}
+
+#[portable_test]
+fn a_forgotten_turn_holds_no_text() {
+    assert_turn_refusals(
+        json!({ "phase": "aborted", "forgotten": true }),
+        &[
+            (json!({ "userText": "Hi" }), "forgotten"),
+            (json!({ "requestId": "r" }), "forgotten"),
+            (json!({ "rounds": ["Hello"] }), "forgotten"),
+            (json!({ "calls": [call("declined", 0)] }), "forgotten"),
+        ],
+    );
+}
+
+fn conversation(fields: Value) -> Value {
+    patched(json!({ "format": 1, "conversationId": "dm", "options": {}, "epoch": 2 }), &fields)
+}
+
+fn send(epoch: u32) -> Value {
+    json!({ "epoch": epoch, "turnId": "turn:m", "sends": 1 })
+}
+
+#[portable_test]
+fn a_conversation_holds_only_the_fields_of_its_mode() {
+    assert_refusals(
+        &Dm,
+        &conversation(json!({ "mode": "consent_required" })),
+        &[
+            (json!({ "format": 2 }), "is newer"),
+            (json!({ "mode": "ai_generating" }), "turnId is missing"),
+            (json!({ "mode": "ai_generating", "turnId": "m" }), "turnId names"),
+            (json!({ "mode": "ai_generating", "turnId": "" }), "must not be empty"),
+            (json!({ "mode": "moderating", "turnId": "turn:m" }), "draft is missing"),
+            (json!({ "mode": "human_active" }), "agentId is missing"),
+            (json!({ "mode": "handoff_pending" }), "handoffReason is missing"),
+            (
+                json!({ "mode": "handoff_pending", "handoffReason": "rule", "pendingAgentLabel": "A" }),
+                "pendingAgentLabel ",
+            ),
+            (json!({ "turnId": "turn:m" }), "turnId "),
+            (json!({ "agentId": "a" }), "agentId "),
+            (json!({ "consent": { "epoch": 1 } }), "consent "),
+            (json!({ "personNeeded": true }), "personNeeded "),
+            (json!({ "deadline": 1 }), "deadline "),
+            (json!({ "queuedMessageId": "m", "send": send(1) }), "queuedMessageId "),
+            (json!({ "mode": "ai_ready", "queuedMessageId": "m" }), "queuedMessageId "),
+            (json!({ "userMessageIds": vec!["m"; 129] }), "userMessageIds "),
+            (json!({ "agentMessageIds": vec!["m"; 129] }), "agentMessageIds "),
+        ],
+    );
+}
+
+#[portable_test]
+fn a_send_in_flight_must_fit_the_mode() {
+    let draft = json!({ "turnId": "turn:m", "text": "Hello" });
+    let sending =
+        json!({ "mode": "bot_sending", "turnId": "turn:m", "draft": draft, "send": send(2) });
+    assert_refusals(
+        &Dm,
+        &conversation(sending),
+        &[
+            (json!({ "draft": { "turnId": "turn:n" } }), "draft.turnId "),
+            (json!({ "draft": { "text": "x".repeat(100_001) } }), "draft.text "),
+            (json!({ "send": null }), "send "),
+            (json!({ "send": { "epoch": 1 } }), "send "),
+            (json!({ "send": { "turnId": "turn:n" } }), "send "),
+            (json!({ "send": { "sends": 0 } }), "send "),
+            (json!({ "send": { "sends": 4 } }), "send "),
+            (json!({ "send": { "lookups": 1 } }), "send "),
+            (json!({ "mode": "delivery_unknown" }), "send "),
+            (json!({ "mode": "delivery_unknown", "send": { "lookups": 4 } }), "send "),
+            (json!({ "mode": "moderating", "send": { "epoch": 1 } }), "send "),
+        ],
+    );
+    let parked = json!({ "mode": "handoff_pending", "handoffReason": "rule", "pendingAgentId": "a", "send": send(1) });
+    assert_refusals(
+        &Dm,
+        &conversation(parked),
+        &[
+            (json!({ "send": null }), "send "),
+            (json!({ "send": { "epoch": 2 } }), "send "),
+            (json!({ "deadline": 1 }), "deadline "),
+        ],
+    );
+}
