@@ -66,8 +66,8 @@ fn an_outcome_lists_the_latencies_that_it_ended() {
     let (turn_id, text) = (id(0), "Hi".into());
     session.apply(Event::TurnOpened { turn_id: id(0), by: None }).unwrap();
     session.apply_at(Event::UserSpeechEnded { turn_id: id(0) }, 100.into()).unwrap();
-    let outcome =
-        session.apply_at(Event::UserFinal { turn_id, text, segment_id: None }, 350.into());
+    let outcome = session
+        .apply_at(Event::UserFinal { turn_id, text, segment_id: None, typed: false }, 350.into());
     let [latency] = &outcome.unwrap().latencies[..] else { panic!("one latency") };
     assert_eq!((latency.name, latency.ms.get()), (LatencyName::Recognition, 250.0));
 }
