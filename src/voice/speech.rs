@@ -7,10 +7,17 @@ use super::{DeliveredVia, Effect, InterruptedPolicy, LatencyName, Phase, Reason,
 use crate::Id;
 use crate::error::require;
 use crate::text::trim;
-use crate::utf16::{decode, is_blank, is_high_surrogate};
+use crate::utf16::{as_char, decode, is_blank, is_high_surrogate};
 
-/// The playback time allowed for each UTF-16 unit, on top of `speechMs`.
-const MS_PER_UNIT: f64 = 150.0;
+/// The playback time allowed on top of `speechMs`.
+///
+/// A Chinese or Japanese character is a whole syllable. Such text is known by its stops, which a
+/// redacted log keeps, and only its end is read, so that a long reply costs no more.
+fn playback_ms(text: &[u16]) -> f64 {
+    let is_syllabic =
+        text.iter().rev().take(200).any(|&unit| matches!(as_char(unit), '。' | '！' | '？'));
+    text.len() as f64 * if is_syllabic { 300.0 } else { 150.0 }
+}
 
 impl Turn {
     /// Emits a `SPEAK` for each sentence that is now whole. Those that end before `from` are out.
@@ -60,7 +67,7 @@ impl Turn {
         if !self.reply.completed && is_blank(unheard) {
             self.reply.deadline = None;
         } else {
-            let played_by = cx.at.map(|at| at.plus(MS_PER_UNIT * unheard.len() as f64));
+            let played_by = cx.at.map(|at| at.plus(playback_ms(unheard)));
             cx.options.speech_ms.restart(&mut self.reply.deadline, played_by);
         }
     }

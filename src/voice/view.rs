@@ -268,7 +268,9 @@ impl Session {
 
     fn last_failure(&self) -> Option<Status> {
         let last = self.turns.iter().rfind(|turn| turn.seq + 1 == self.turns.count)?;
-        let reason = last.failure_reason.as_deref()?;
+        // A turn that was dropped while listening, such as a spoken "yes", hides no failed reply.
+        let answered = || self.turns.named(self.floor.answered.as_ref())?.failure_reason.as_deref();
+        let reason = last.failure_reason.as_deref().or_else(answered)?;
         let known = FAILURES.iter().find(|(known, _)| *known == reason);
         Some(
             known
