@@ -3,7 +3,7 @@ import { cpus } from "node:os";
 import "./build.mjs";
 import { attempt } from "./lib/run.mjs";
 
-const chosen = process.argv.length > 2 ? process.argv.slice(2) : ["speed", "size", "memory"];
+const chosen = process.argv.length > 2 ? process.argv.slice(2) : ["speed", "size", "memory", "first-audio"];
 
 console.log(`\nNode ${process.versions.node}, ${cpus().length} × ${cpus()[0]?.model}\n`);
 for (const name of chosen) {

@@ -49,7 +49,7 @@ export type Observation = { sessionId: string; at: number } & (
 
 /** When to ask the model before the user's final. */
 export interface Speculation {
-  /** How long a partial must stand unchanged. Default 250. */
+  /** How long a partial must stand unchanged. Default 300. */
   stableMs?: number;
   /** Whether the words touch an account, a booking or a payment. Such a partial never reaches the model. */
   isConsequential(partial: string): boolean;

@@ -47,6 +47,6 @@ export function createSpeculator(
     cancelTimer?.();
     if (!turnId || closing.aborted) return;
     const onError = (error: unknown) => report(error, { source: "listener", turnId });
-    cancelTimer = clock.setTimer(() => attempt(() => speculate(turnId, partial), onError), speculation.stableMs ?? 250);
+    cancelTimer = clock.setTimer(() => attempt(() => speculate(turnId, partial), onError), speculation.stableMs ?? 300);
   };
 }

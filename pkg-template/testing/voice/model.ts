@@ -1,7 +1,10 @@
 import type { ModelPort, ModelRequest, ToolRequest } from "../../voice/ports.js";
-import { type Stage, sleep, strike, words } from "./stage.js";
+import { type Stage, sleep, strike } from "./stage.js";
 
 type Piece = string | ToolRequest;
+
+/** Each word with the white space before it, as language models cut their streams. */
+const tokens = (text: string): string[] => text.match(/\s*\S+|\s+/g) ?? [];
 
 function echo({ messages }: ModelRequest): string {
   const said = messages.filter(({ role }) => role === "user").pop()?.content;
@@ -15,7 +18,7 @@ export function scriptModel({ clock, timing, faults, reply = echo, stream = true
     const fault = faults.model.shift();
     const signal = fault === "ignore_abort" ? undefined : request.signal;
     const answer = fault === "empty" ? [] : [reply(request)].flat();
-    const pieces = answer.flatMap((piece): Piece[] => (typeof piece === "string" ? words(piece) : [piece]));
+    const pieces = answer.flatMap((piece): Piece[] => (typeof piece === "string" ? tokens(piece) : [piece]));
     for (const [index, piece] of (pieces.length > 0 ? pieces : [""]).entries()) {
       await sleep(clock, index === 0 ? timing.firstTextMs : timing.modelWordMs, signal);
       await strike(fault, index, pieces.length);
