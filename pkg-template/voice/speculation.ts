@@ -36,11 +36,13 @@ export function createSpeculator(
         // It was asked with a context that has changed since.
         discard();
         awaited = undefined;
+        cancelTimer?.();
       }
     }
-    const { listening, partial = "", actions } = view();
-    // What is heard of a live reply joins the context only when it ends.
-    const turnId = listening.length === 1 && partial.trim() && !actions.includes("interrupt") && listening[0];
+    const { listening, partial = "", actions, transcript } = view();
+    // An older turn may never be answered, and what is heard of a live reply joins the context only when it ends.
+    const isAlone = listening[0] === transcript[transcript.length - 1]?.id && !actions.includes("interrupt");
+    const turnId = isAlone && partial.trim() && listening[0];
     const wanted = turnId ? turnId + partial : undefined;
     if (wanted === awaited) return;
     awaited = wanted;

@@ -21,7 +21,7 @@ export class SimulationFailure extends Error {
 /** Plays one seed after another until `events` have reached the reducer. Gives the sum of each count. */
 export async function simulate(world, { seed = 1, events }) {
   const totals = { runs: 0, events: 0 };
-  for (; totals.events < events; seed++) {
+  for (; Math.max(totals.events, totals.runs) < events; seed++) {
     const steps = world.plan(seeded(seed));
     const { counts, error } = await attempt(world, steps);
     if (error) throw new SimulationFailure(world, seed, ...(await shrink(world, steps, error)));

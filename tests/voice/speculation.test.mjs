@@ -57,6 +57,18 @@ test("none starts over a live reply, whose heard words it would lack", async (t)
   assert.deepEqual(lines(script.requests[1].messages), ["user: Hi", "assistant: The first train…", "user: Wait"]);
 });
 
+test("none starts on an utterance that typed text has overtaken", async (t) => {
+  const { session, script, clock } = rig(t, { speculation: { ...speculation, stableMs: 100 } });
+  script.speak("any trains");
+  await clock.advance(550);
+  session.say("Never mind");
+  await clock.advance(LONG);
+  assert.deepEqual(asked(script), [
+    ["user: any", true],
+    ["user: Never mind", false],
+  ]);
+});
+
 test("it starts over when an earlier turn changes its context", async (t) => {
   const { session, script, clock } = rig(t, { speculation, script: { timing: { finalMs: 5000 } } });
   script.failNext("speech", "ignore_abort");

@@ -1,0 +1,102 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { createVoiceSession } from "floorkeeper/voice";
+import { simulate } from "./runner.mjs";
+import { voiceWorld, world } from "./voice-world.mjs";
+
+test("the voice coordinator satisfies the oracle, through every failure and recovery", async () => {
+  const totals = await simulate(world, { events: 30_000 });
+  const expected = [
+    ["complete", "aborted", "disconnected", "empty_reply", "rejections", "forgotten", "reloads"],
+    ["recognition_error", "recognition_timeout", "model_error", "model_timeout", "speech_error", "speech_timeout"],
+    ["retry_model", "retry_speech", "show_text", "speculations", "tool runs", "spoken confirmations"],
+  ].flat();
+  assert.deepEqual(
+    expected.filter((name) => !totals[name]),
+    [],
+  );
+});
+
+/** The usual first attempt: one list, to which each callback adds its text. */
+function appendsEverything({ recognition, model, speech }) {
+  const messages = [];
+  const life = new AbortController();
+  const { signal } = life;
+  let turns = 0;
+
+  async function answer(turnId) {
+    const ids = { turnId, requestId: turnId, signal: new AbortController().signal };
+    const reply = await model.complete({ ...ids, messages: [...messages], tools: [] });
+    let text = "";
+    for await (const piece of reply) if (typeof piece === "string") text += piece;
+    messages.push({ role: "assistant", content: text });
+    await speech.play({ ...ids, text, onStart() {}, onProgress() {} });
+  }
+
+  function emit({ type, turnId, text }) {
+    if (text) messages.push({ role: "user", content: text });
+    if (type === "USER_FINAL") answer(turnId).catch(() => {});
+  }
+
+  const newTurnId = () => `t${++turns}`;
+  recognition.start({ emit, signal, newTurnId }).catch(() => {});
+  const ignored = ["start", "stop", "mute", "unmute", "interrupt", "greet", "leave", "saved"];
+  return {
+    ...Object.fromEntries(ignored.map((name) => [name, () => {}])),
+    say: (text) => emit({ type: "USER_FINAL", turnId: newTurnId(), text }),
+    context: () => messages,
+    getView: () => ({ floor: "nobody", actions: [], confirmations: [], transcript: [] }),
+    snapshot: () => ({ turns: {} }),
+    close: () => life.abort(),
+  };
+}
+
+const withEmit = (change) => (config) =>
+  createVoiceSession({
+    ...config,
+    recognition: { start: (run) => config.recognition.start({ ...run, emit: (event) => change(event, run) }) },
+  });
+
+const withPlay = (change) => (config) =>
+  createVoiceSession({ ...config, speech: { ...config.speech, play: (each) => config.speech.play(change(each)) } });
+
+/** Coordinators that are wrong, and the objection that each must meet. */
+const WRONG = {
+  "appends everything": [appendsEverything, /never finally said|never heard|twice/],
+  "commits a partial": [
+    withEmit((event, { emit }) => emit(event.type === "USER_PARTIAL" ? { ...event, type: "USER_FINAL" } : event)),
+    /never finally said|before its turn's final|lost/,
+  ],
+  "takes a repeated final for a new turn": [
+    withEmit((event, { emit, newTurnId }) => {
+      emit(event);
+      if (event.type === "USER_FINAL") emit({ ...event, turnId: newTurnId() });
+    }),
+    /twice|before its turn's final/,
+  ],
+  "drops finals": [withEmit((event, { emit }) => event.type === "USER_FINAL" || emit(event)), /u\d+w\d+ was lost/],
+  "takes a cancelled sentence for a finished one": [
+    withPlay((playback) => {
+      playback.signal.addEventListener("abort", () => playback.onProgress(Infinity));
+      return playback;
+    }),
+    /never heard/,
+  ],
+  "drops the heard words of a cut sentence": [
+    withPlay((playback) => ({ ...playback, onProgress() {} })),
+    /r\d+w\d+ was lost/,
+  ],
+  "runs tools unasked": [
+    (config) => createVoiceSession({ ...config, options: { ...config.options, readOnlyTools: ["book"] } }),
+    /runs unconfirmed/,
+  ],
+  "does not forget": [(config) => ({ ...createVoiceSession(config), forget() {} }), /forgotten|was cut/],
+};
+
+for (const [sin, [create, objection]] of Object.entries(WRONG)) {
+  test(`the oracle catches a coordinator that ${sin}`, async () => {
+    const failure = await simulate(voiceWorld(create), { events: 20_000 }).catch((error) => error);
+    assert.match(failure.cause?.message ?? "no objection", objection);
+    assert.ok(failure.steps.length <= 8, failure.message);
+  });
+}
