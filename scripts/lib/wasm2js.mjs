@@ -5,6 +5,7 @@ import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { patch } from "./glue.mjs";
+import { loadAfterCalls } from "./heap-access.mjs";
 import { progress, root } from "./run.mjs";
 import { wasmPath } from "./wasm.mjs";
 
@@ -35,7 +36,9 @@ async function wasm2js(reducer) {
 
 /** A module whose `binary` takes the wasm's imports and gives its exports. @param {string} reducer */
 export async function translate(reducer) {
-  return patch(await wasm2js(reducer), [
+  const { script, loads } = loadAfterCalls(await wasm2js(reducer));
+  return patch(script, [
+    [/\/\/ EMSCRIPTEN_END_FUNCS/, loads],
     [/^function instantiate\(/, "export function binary("],
     // Each growth copies the memory, so growing a page at a time would be quadratic. Reserve double.
     [
