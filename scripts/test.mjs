@@ -1,7 +1,15 @@
 // Runs every check, or only the steps named on the command line: `npm test -- rust package`.
-import { run } from "./lib/run.mjs";
+import { join } from "node:path";
+import { root, run } from "./lib/run.mjs";
 import { nodeTests, runSteps } from "./lib/steps.mjs";
-import { ensureChromedriver, ensureChromium, ensureRustLinters, ensureWasmPack, WASM_TARGET } from "./lib/tools.mjs";
+import {
+  ensureChromedriver,
+  ensureChromium,
+  ensurePackages,
+  ensureRustLinters,
+  ensureWasmPack,
+  WASM_TARGET,
+} from "./lib/tools.mjs";
 import { writeWebdriverConfig } from "./lib/webdriver.mjs";
 
 /** @type {Record<string, () => unknown>} */
@@ -46,6 +54,13 @@ const steps = {
 
   simulation() {
     nodeTests("simulation");
+  },
+
+  adapters() {
+    const providers = join(root, "tests/adapters/providers");
+    ensurePackages(providers);
+    run("tsc", ["--project", providers]);
+    nodeTests("adapters");
   },
 
   package() {

@@ -1,10 +1,11 @@
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
-import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { test } from "node:test";
 import { replay } from "floorkeeper/testing";
 import { root } from "../../scripts/lib/run.mjs";
+import { ensurePackages } from "../../scripts/lib/tools.mjs";
 import { pages } from "./pages.mjs";
 
 const samples = pages
@@ -22,6 +23,9 @@ const samples = pages
 const folder = join(root, "target/doc-samples");
 rmSync(folder, { recursive: true, force: true });
 mkdirSync(folder, { recursive: true });
+const providers = join(root, "tests/adapters/providers");
+ensurePackages(providers);
+symlinkSync(join(providers, "node_modules"), join(folder, "node_modules"), "junction");
 
 function assertRuns(program, args) {
   const { status, stdout, stderr } = spawnSync(program, args, { cwd: root, encoding: "utf8" });
@@ -43,7 +47,6 @@ test("every TypeScript sample compiles on its own", () => {
     module: "nodenext",
     jsx: "react-jsx",
     types: ["node"],
-    paths: { "*": ["../../tests/adapters/node_modules/*"] },
   };
   writeFileSync(join(folder, "tsconfig.json"), JSON.stringify({ compilerOptions }));
   assertRuns(process.execPath, [join(root, "node_modules/typescript/bin/tsc"), "--project", folder]);

@@ -1,0 +1,8 @@
+export type { AdapterReport, ReportingConfig } from "../shared/report.js";
+export {
+  connectTencentRtc,
+  type TencentRtcConfig,
+  type TencentRtcLink,
+  type TrtcEvents,
+  type TrtcLike,
+} from "./link.js";

@@ -1,0 +1,65 @@
+// The JSON that Conversational AI sends as custom messages, which `trtc-sdk-v5` does not type.
+import { fieldAt, misfit, parseJson, type Shape } from "../shared/fields.js";
+import type { Reporter } from "../shared/report.js";
+
+/** The `cmdId` of everything that the bot sends. */
+export const FROM_BOT = 1;
+const TO_BOT = 2;
+
+const [SUBTITLE, STATE, LATENCY, ERROR, INTERRUPT] = [10_000, 10_001, 10_020, 10_030, 20_001];
+const STATES = [undefined, "listening", "thinking", "speaking", "interrupted", "completed"] as const;
+
+export type BotState = NonNullable<(typeof STATES)[number]>;
+
+export interface Subtitle {
+  roundId: string;
+  speaker: unknown;
+  text: string;
+  isEnd: boolean;
+}
+
+export type BotMessage = ({ kind: "subtitle" } & Subtitle) | { kind: "state"; roundId: string; state: BotState };
+
+interface Envelope {
+  sender?: string;
+  payload: { roundid?: string; userid?: string; text?: string; end?: boolean; state: number };
+}
+
+const SUBTITLE_SHAPE: Shape = { "payload.roundid": "string", "payload.text": "string", "payload.end": "boolean?" };
+const STATE_SHAPE: Shape = { "payload.roundid": "string?", "payload.state": "number" };
+
+const parse = (data: ArrayBuffer) => parseJson(new TextDecoder().decode(data));
+
+/** Whether it claims to be a subtitle or a state. */
+export function looksLikeBot(data: ArrayBuffer): boolean {
+  const type = fieldAt(parse(data), "type");
+  return type === SUBTITLE || type === STATE;
+}
+
+/** Gives `unreadable` for what may have been a subtitle or a state, and nothing for what is neither. */
+export function readMessage(data: ArrayBuffer, report: Reporter): BotMessage | "unreadable" | undefined {
+  const message = parse(data);
+  const type = fieldAt(message, "type");
+  if (type === LATENCY) return undefined;
+  if (type === ERROR) return void report("provider_error", type);
+  if (typeof type === "number" && type !== SUBTITLE && type !== STATE) return void report("unknown", type);
+
+  const field = misfit(message, { type: "number", ...(type === SUBTITLE ? SUBTITLE_SHAPE : STATE_SHAPE) });
+  if (field) {
+    report("malformed", field === "type" ? "custom-message" : type, field);
+    return "unreadable";
+  }
+  const { sender, payload } = message as Envelope;
+  const { roundid: roundId = "", userid, text = "", end = false } = payload;
+  if (type === SUBTITLE) return { kind: "subtitle", roundId, speaker: userid || sender, text, isEnd: end };
+  const state = STATES[payload.state];
+  return state ? { kind: "state", roundId, state } : void report("unknown", type, payload.state);
+}
+
+/** It names no round: the bot stops whatever it is doing when this arrives. */
+export function interruption(userId: string, botUserId: string, count: number): { cmdId: number; data: ArrayBuffer } {
+  const timestamp = `${Math.floor(Date.now() / 1000)}`;
+  const payload = { id: `${timestamp}_${count}`, timestamp };
+  const json = JSON.stringify({ type: INTERRUPT, sender: userId, receiver: [botUserId], payload });
+  return { cmdId: TO_BOT, data: new Uint8Array(new TextEncoder().encode(json)).buffer };
+}
