@@ -1,9 +1,8 @@
 import { systemClock } from "../../core/clock.js";
-import { FloorkeeperError } from "../../core/error.js";
+import { createFaultQueues, readTiming } from "../script.js";
 import { scriptModel } from "./model.js";
 import { scriptRecognition } from "./recognition.js";
 import { scriptSpeech } from "./speech.js";
-import type { Stage } from "./stage.js";
 import type { ScriptedVoice, ScriptedVoiceOptions, VoiceFaults, VoiceTiming } from "./types.js";
 
 const TIMING: VoiceTiming = {
@@ -23,15 +22,8 @@ const FAULTS: { [Port in keyof VoiceFaults]: VoiceFaults[Port][] } = {
 
 /** Scripted ports for a voice session. They need no microphone, key or speaker, and fail on demand. */
 export function createScriptedVoice(options: ScriptedVoiceOptions = {}): ScriptedVoice {
-  const timing = { ...TIMING };
-  for (const [name, ms] of Object.entries(options.timing ?? {})) {
-    if (ms === undefined) continue;
-    if (!Object.keys(TIMING).includes(name) || !Number.isFinite(ms) || ms < 0) {
-      throw new FloorkeeperError("invalid_options", `timing.${name}`, "must be a known delay, of zero or more");
-    }
-    timing[name as keyof VoiceTiming] = ms;
-  }
-  const faults: Stage["faults"] = { recognition: [], model: [], speech: [] };
+  const timing = readTiming(TIMING, options.timing);
+  const { faults, failNext } = createFaultQueues<VoiceFaults>(FAULTS);
   const stage = { ...options, clock: options.clock ?? systemClock, timing, faults };
   const { port: recognition, speak, isListening } = scriptRecognition(stage);
   const { port: model, requests } = scriptModel(stage);
@@ -43,11 +35,6 @@ export function createScriptedVoice(options: ScriptedVoiceOptions = {}): Scripte
     isListening,
     requests,
     played,
-    failNext(port, fault) {
-      if (!FAULTS[port]?.includes?.(fault)) {
-        throw new FloorkeeperError("invalid_options", "failNext", `knows no fault "${fault}" of the port "${port}"`);
-      }
-      faults[port].push(fault);
-    },
+    failNext,
   };
 }
