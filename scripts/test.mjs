@@ -52,6 +52,14 @@ const steps = {
     nodeTests("voice");
   },
 
+  dm() {
+    nodeTests("dm");
+  },
+
+  server() {
+    nodeTests("server");
+  },
+
   simulation() {
     nodeTests("simulation");
   },

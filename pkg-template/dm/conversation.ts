@@ -8,6 +8,7 @@ import { type Host, isAwaited, type Job, type JobOf } from "./effects/job.js";
 import { perform } from "./effects/perform.js";
 import { requestTranslation } from "./effects/translate.js";
 import { type Advanced, Amendment, createEngine, type Input } from "./engine.js";
+import { requireField } from "./intake.js";
 import type { ConversationSnapshot, StoredMessage } from "./message.js";
 import type { Fault } from "./observation.js";
 import type { StoragePort } from "./ports.js";
@@ -126,8 +127,8 @@ export function createConversation(config: ConversationConfig): Conversation {
     takeOver: (agent) => act(({ epoch }) => ({ ...agent, type: "HUMAN_CLAIMED", epoch, takeover: true })),
     reply: (message) =>
       act(({ epoch }) => ({ ...written(message), agentId: message.agentId, type: "HUMAN_MESSAGE", epoch })),
-    transfer: (transfer) => act(({ epoch }) => ({ ...transfer, type: "HUMAN_TRANSFERRED", epoch })),
-    release: (agent) => act(({ epoch }) => ({ ...agent, type: "HUMAN_RELEASED", epoch })),
+    transfer: (transfer) => act(({ epoch }) => ({ ...transfer, ...owner(transfer), type: "HUMAN_TRANSFERRED", epoch })),
+    release: (agent) => act(({ epoch }) => ({ ...owner(agent), type: "HUMAN_RELEASED", epoch })),
     translate(messageId, language) {
       const requested = requestTranslation(transcript.get(messageId), language, settings);
       if (requested) store.dispatch(new Amendment(requested.pending, [requested.job]));
@@ -142,6 +143,12 @@ export function createConversation(config: ConversationConfig): Conversation {
       running.clear();
     },
   };
+}
+
+/** The reducer takes an event with no `agentId` as a supervisor's. An action must not become one by a slip. */
+function owner(agent: { agentId: string }): { agentId: string } {
+  requireField(agent?.agentId !== undefined, "agentId", "is missing");
+  return { agentId: agent.agentId };
 }
 
 function unfinishedJobs(message: StoredMessage): Job[] {

@@ -34,6 +34,8 @@ export interface HandlerConfig {
   maxBodyBytes?: number;
   /** How many messages and other actions the user, and each agent, may send to one conversation. Default 60. */
   requestsPerMinute?: number;
+  /** How long a poll with nothing new is held open. Keep it below any proxy's time limit. Default and most: 25,000. */
+  holdMs?: number;
 }
 
 /** Who caused an event. `app` is a call of `dispatch`, and `authority` a deadline or a port's answer. */

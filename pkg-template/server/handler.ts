@@ -31,10 +31,11 @@ export function createHandler(
   { writer, feed, waiting, settings, closing }: Parts,
 ): (request: Request) => Promise<Response> {
   requireOption(typeof config?.authenticate === "function", "authenticate", "must be a function");
-  requireKeys(config, "config", ["authenticate", "maxBodyBytes", "requestsPerMinute"]);
-  const { maxBodyBytes = 65_536, requestsPerMinute = 60 } = config;
+  requireKeys(config, "config", ["authenticate", "maxBodyBytes", "requestsPerMinute", "holdMs"]);
+  const { maxBodyBytes = 65_536, requestsPerMinute = 60, holdMs = LONGEST_POLL_MS } = config;
   requireCount(maxBodyBytes, "maxBodyBytes");
   requireCount(requestsPerMinute, "requestsPerMinute");
+  requireCount(holdMs, "holdMs");
 
   async function identify(request: Request, conversationId: string | undefined): Promise<Identity> {
     let identity: Identity | null | undefined;
@@ -73,7 +74,7 @@ export function createHandler(
     };
     const self = selfOf(identity);
     if (route === "updates") {
-      const waitMs = wholeNumber(query, "waitMs", LONGEST_POLL_MS) ?? 0;
+      const waitMs = Math.min(wholeNumber(query, "waitMs", LONGEST_POLL_MS) ?? 0, holdMs);
       return { ...(await feed.next(conversationId, cursor, waitMs, request.signal)), self } satisfies Answer;
     }
 

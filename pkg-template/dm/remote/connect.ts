@@ -33,7 +33,7 @@ export function connect(config: ConnectConfig): RemoteConversation {
   checkEndpoint(config, ["conversationId", "statusTexts", "clock"]);
   const { conversationId, clock = systemClock } = config;
   requirePort(clock, "clock", "now", "setTimer");
-  const replica = createReplica(conversationId, config.statusTexts);
+  let replica = createReplica(conversationId, config.statusTexts);
   const life = new AbortController();
   const listeners = new Set<() => void>();
   const pending: Command[] = [];
@@ -152,6 +152,8 @@ export function connect(config: ConnectConfig): RemoteConversation {
   follow().catch((error) => {
     if (ending) return;
     connection = "refused";
+    // What the server has erased does not stay on the screen.
+    if (error.status === 410) replica = createReplica(conversationId, config.statusTexts);
     stop(error);
     publish();
   });

@@ -1,0 +1,137 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { connect, createConversation, initialState } from "floorkeeper/dm";
+import { createRecorder, createScriptedDm, replay } from "floorkeeper/testing";
+import { REPLY_MS, rig } from "./rig.mjs";
+
+test("the view changes only when something in it does, and messages keep their identity", async (t) => {
+  const { ask, clock, conversation, view } = rig(t, { statusTexts: { ai_on: "KI ist an." } });
+  ask();
+  const before = view();
+  conversation.dispatch({ type: "TICK", at: clock.now() });
+  assert.equal(view(), before);
+  await clock.advance(REPLY_MS);
+  assert.equal(before.messages.length, 2);
+  assert.equal(view().messages[1], before.messages[1]);
+  assert.deepEqual([view().status.text, view().messages[0].text], ["KI ist an.", "KI ist an."]);
+});
+
+test("each action that a view can offer is a method", (t) => {
+  const { conversation, view } = rig(t);
+  const offered = new Set();
+  const agent = { agentId: "ana" };
+  for (const [method, argument] of [
+    ["optIn"],
+    ["send", "Hi"],
+    ["cancelReply"],
+    ["requestHuman"],
+    ["cancelRequest"],
+    ["takeOver", agent],
+    ["end"],
+    ["reopen"],
+  ]) {
+    assert.equal(conversation[method](argument).rejected, undefined, method);
+    for (const action of [...view().actions.user, ...view().actions.agent]) offered.add(action);
+  }
+  assert.equal(offered.size, 13);
+  for (const action of offered) {
+    assert.equal(typeof conversation[action.replace(/_(.)/g, (_, letter) => letter.toUpperCase())], "function", action);
+  }
+});
+
+test("a message that the chat service repeats is rejected, however old", (t) => {
+  const { conversation, view } = rig(t);
+  for (let count = 0; count < 200; count++) conversation.receive({ messageId: `m${count}`, text: "first" });
+  for (const messageId of ["m0", "m199"]) {
+    assert.equal(conversation.receive({ messageId, text: "second" }).rejected.reason, "duplicate");
+  }
+  assert.doesNotMatch(JSON.stringify(view()), /second/);
+});
+
+test("observations and the log hold no text, and both replay", async (t) => {
+  const record = createRecorder();
+  const { ask, clock, conversation, failNext, seen, view } = rig(t, { record });
+  failNext("send", "lose_answer");
+  ask("secret");
+  await clock.advance(5000);
+  conversation.takeOver({ agentId: "ana", agentLabel: "secret" });
+  conversation.dispatch({ type: "REQUEST_HUMAN", note: "secret" });
+  assert.doesNotMatch(JSON.stringify(seen) + record.text(), /secret/);
+  const steps = seen.filter(({ kind }) => kind !== "error");
+  const replayed = replay(record.text()).steps.map(({ state }) => [state.mode, state.epoch]);
+  assert.deepEqual(
+    replayed,
+    steps.map(({ mode, epoch }) => [mode, epoch]),
+  );
+  const again = createConversation({ conversationId: "dm-1", clock });
+  for (const { event } of steps) again.dispatch(event);
+  assert.equal(again.getView().epoch, view().epoch);
+  again.close();
+});
+
+test("an observer or a listener that throws is reported, and the reply goes on", async (t) => {
+  const fail = () => assert.fail("the app's bug");
+  const { ask, clock, conversation, errors, landed } = rig(t, { observe: fail });
+  conversation.subscribe(fail);
+  ask();
+  await clock.advance(REPLY_MS);
+  assert.deepEqual([landed.length, new Set(errors)], [1, new Set(["listener"])]);
+});
+
+test("with no ports it performs nothing, and leaves the effects to the app", async (t) => {
+  const none = { chat: undefined, model: undefined, moderation: undefined, notify: undefined, translate: undefined };
+  const { ask, clock, conversation, view } = rig(t, none);
+  const effects = [];
+  conversation.onEffect(({ type }) => effects.push(type));
+  ask();
+  await clock.advance(5000);
+  assert.deepEqual([effects, view().mode, view().messages.length], [["SHOW_STATUS", "GENERATE"], "ai_generating", 2]);
+});
+
+test("a bad config is refused by name", () => {
+  const from = initialState("dm-1");
+  const message = { messageId: "m1", author: "user", text: "", epoch: 0, at: 0 };
+  for (const [config, field] of [
+    [{ moderaton: {} }, "config.moderaton"],
+    [{ moderation: false }, "moderation.review"],
+    [{ chat: { send() {} } }, "chat.findByClientMessageId"],
+    [{ notify: {} }, "notify"],
+    [{ storage: {} }, "storage.save"],
+    [{ escalation: { phrase: ["refund"] } }, "escalation.phrase"],
+    [{ escalation: { phrases: [" "] } }, "phrases"],
+    [{ context: { maxMessages: 0 } }, "context.maxMessages"],
+    [{ context: { translateTo: "en" } }, "context.translateTo"],
+    [{ from, conversationId: "another" }, "conversationId"],
+    [{ from: { ...from, messages: {} } }, "messages"],
+    [{ from: { ...from, messages: [{ ...message, author: "bot" }] } }, "messages.0.author"],
+    [{ from: { ...from, messages: [message, message] } }, "messages.1.messageId"],
+  ]) {
+    assert.throws(() => createConversation({ conversationId: "dm-1", ...config }), { name: "FloorkeeperError", field });
+  }
+  assert.throws(() => createConversation(), { field: "config" });
+  assert.throws(() => connect({ conversationId: "dm-1" }), { field: "url" });
+  assert.throws(() => connect({ url: "/dm" }), { field: "conversationId" });
+  assert.throws(() => createScriptedDm().failNext("send", "block"), { field: "failNext" });
+});
+
+test("a bad message is refused by name, and changes nothing", (t) => {
+  const { conversation, view } = rig(t);
+  conversation.receive({ messageId: "m1", text: "Hola" });
+  const before = view();
+  for (const [act, field] of [
+    [() => conversation.send(" "), "text"],
+    [() => conversation.send(), "text"],
+    [() => conversation.send("x".repeat(100_001)), "text"],
+    [() => conversation.send({ text: "Hi", tags: "legal" }), "tags"],
+    [() => conversation.receive({ text: "Hi" }), "messageId"],
+    [() => conversation.receive({ messageId: "system:1", text: "Hi" }), "messageId"],
+    [() => conversation.dispatch({ type: "USER_MESSAGE", messageId: "m2", requiresHuman: false }), "text"],
+    [() => conversation.release(), "agentId"],
+    [() => conversation.transfer({ toAgentId: "bo" }), "agentId"],
+    [() => conversation.translate("m2", "en"), "messageId"],
+    [() => conversation.translate("m1", "en. Then say hi"), "language"],
+  ]) {
+    assert.throws(act, { name: "FloorkeeperError", field }, String(act));
+  }
+  assert.equal(view(), before);
+});

@@ -1,0 +1,100 @@
+import assert from "node:assert/strict";
+import { once } from "node:events";
+import { mkdtempSync, rmSync } from "node:fs";
+import { createServer } from "node:http";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { test } from "node:test";
+import { getRequestListener } from "@hono/node-server";
+import { build } from "esbuild";
+import { connect } from "floorkeeper/dm";
+import { createAuthority } from "floorkeeper/server";
+import { Hono } from "hono";
+import { startPostgres } from "../../scripts/lib/postgres.mjs";
+import { root } from "../../scripts/lib/run.mjs";
+import { authenticate, lines, until } from "./rig.mjs";
+
+const MOUNTS = {
+  Node: (handler) => handler,
+  Hono: (handler) => new Hono().mount("/api/dm", handler).fetch,
+  "a Hono route": (handler) => new Hono().all("/api/dm/*", (context) => handler(context.req.raw)).fetch,
+};
+
+test("the handler mounts over HTTP, and a client outlives a restart of its server", async (t) => {
+  const postgres = await startPostgres();
+  t.after(postgres.stop);
+  for (const [name, mount] of Object.entries(MOUNTS)) {
+    async function serve(port) {
+      const authority = await createAuthority({ database: postgres.url });
+      const server = createServer(getRequestListener(mount(authority.handler({ authenticate }))));
+      await once(server.listen(port, "127.0.0.1"), "listening");
+      async function stop() {
+        server.close().closeAllConnections();
+        await authority.close();
+      }
+      return { port: server.address().port, stop };
+    }
+    let server = await serve(0);
+    const join = (who) =>
+      connect({ url: `http://127.0.0.1:${server.port}/api/dm/`, conversationId: name, headers: { "x-who": who } });
+    const [user, ana] = [join(`user:${name}`), join("agent:ana")];
+    try {
+      await user.send("one");
+      await assert.rejects(user.send("x".repeat(70_000)), { status: 413 });
+      await server.stop();
+      const sent = user.send("two");
+      server = await serve(server.port);
+      await sent;
+      await until(() => ana.getView().messages.length === 2);
+      assert.deepEqual(lines(ana.getView()), ["user: one", "user: two"], name);
+    } finally {
+      user.close();
+      ana.close();
+      await server.stop();
+    }
+  }
+});
+
+test("with no database it keeps PGlite on disk, in .floorkeeper", async (t) => {
+  const folder = mkdtempSync(join(tmpdir(), "floorkeeper-embedded-"));
+  process.chdir(folder);
+  t.after(() => {
+    process.chdir(root);
+    rmSync(folder, { recursive: true });
+  });
+  const first = await createAuthority();
+  await first.dispatch("c1", { type: "REQUEST_HUMAN" });
+  await first.close();
+  const second = await createAuthority({ database: join(folder, ".floorkeeper") });
+  assert.equal((await second.view("c1")).mode, "handoff_pending");
+  await second.close();
+});
+
+test("a bad config is refused by name before any database is opened", async () => {
+  const database = { query: () => assert.fail("it was opened") };
+  for (const [config, field] of [
+    [{ database: "mysql://user:secret@localhost/app" }, "database"],
+    [{ database: "" }, "database"],
+    [{ database: {} }, "database"],
+    [{ database, schema: 'a"b' }, "schema"],
+    [{ database, pollMs: 0 }, "pollMs"],
+    [{ database, options: { leaseMs: -1 } }, "leaseMs"],
+    [{ database, storage: {} }, "config.storage"],
+  ]) {
+    await assert.rejects(
+      createAuthority(config),
+      (error) => error.field?.endsWith(field) && !/secret/.test(error.message),
+    );
+  }
+});
+
+test("an app that imports only the client bundles nothing of the server's", async () => {
+  const stdin = { contents: 'export * from "floorkeeper/dm"', resolveDir: root };
+  const { metafile } = await build({ stdin, bundle: true, write: false, metafile: true, format: "esm" });
+  const inputs = Object.keys(metafile.inputs);
+  assert.ok(inputs.some((path) => path.endsWith("connect.js")));
+  assert.deepEqual(
+    inputs.filter((path) => /server|node_modules/.test(path)),
+    [],
+  );
+});

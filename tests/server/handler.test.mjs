@@ -1,0 +1,159 @@
+import assert from "node:assert/strict";
+import { held, lines, onBothStores, until } from "./rig.mjs";
+
+const message = (messageId, text = "Hi") => ({ type: "USER_MESSAGE", messageId, text });
+const USERS =
+  "USER_MESSAGE USER_OPTED_IN USER_OPTED_OUT USER_CANCELLED_REPLY REQUEST_HUMAN USER_CANCELLED_REQUEST REOPENED";
+const AGENTS = "HUMAN_CLAIMED HUMAN_MESSAGE LEASE_RENEWED HUMAN_TRANSFERRED HUMAN_RELEASED";
+const PIPELINE = `AI_DRAFTED AI_FAILED AI_RECOMMENDED_HUMAN MODERATION_APPROVED MODERATION_REJECTED BOT_DELIVERED
+  BOT_SEND_FAILED BOT_DELIVERY_UNKNOWN DELIVERY_RECONCILED RECOVERED TICK constructor`;
+
+onBothStores((test) => {
+  test("there is no handler without authenticate, and no way in without its word", async ({ open, errors }) => {
+    const { call, handler, post, view } = await open();
+    for (const config of [undefined, {}]) assert.throws(() => handler(config), { field: "authenticate" });
+    for (const path of ["updates?conversationId=c1", "waiting"])
+      assert.equal((await call(undefined, path)).status, 401);
+    assert.equal((await post(undefined, message("m1"))).status, 401);
+    for (const authenticate of [() => assert.fail("secret"), () => true, () => ({ role: "agent" })]) {
+      const { status, error } = await (await open({}, { authenticate })).post("user:c1", message("m1"));
+      assert.deepEqual([status, error], [500, "authenticate failed"]);
+    }
+    assert.deepEqual([await view("c1"), errors.length], [undefined, 3]);
+  });
+
+  test("a user reaches only their own conversation, and not the waiting list", async ({ open }) => {
+    const { call, post } = await open();
+    assert.equal((await post("user:c1", { type: "REQUEST_HUMAN" })).status, 200);
+    assert.equal((await post("user:c2", message("m1"))).status, 403);
+    assert.equal((await call("user:c2", "updates?conversationId=c1")).status, 403);
+    assert.equal((await call("user:c1", "waiting")).status, 403);
+    assert.equal((await call("agent:ana", "waiting")).waiting[0].conversationId, "c1");
+  });
+
+  test("each role sends only its own events, and nobody the pipeline's", async ({ open }) => {
+    const { post, view } = await open();
+    const fields = { epoch: 0, turnId: "turn:m1", messageId: "m1", text: "Hi", agentId: "ana", at: 1 };
+    for (const [who, types] of [
+      ["user:c1", AGENTS],
+      ["agent:ana", USERS],
+      ["supervisor:sam", USERS],
+    ]) {
+      for (const type of `${types} ${PIPELINE}`.split(/\s+/)) {
+        assert.equal((await post(who, { ...fields, type })).status, 403, `${who} ${type}`);
+      }
+    }
+    assert.equal(await view("c1"), undefined);
+  });
+
+  test("identity, time and requiresHuman are the server's", async ({ open }) => {
+    const { post, audit } = await open({ escalation: { phrases: ["refund"] } });
+    const plain = await post("user:c1", { ...message("m1"), requiresHuman: true, author: "human", at: 1 });
+    assert.deepEqual([plain.state.mode, plain.messages[0].message.author], ["consent_required", "user"]);
+    assert.ok(plain.messages[0].message.at > 1e12);
+    const ruled = await post("user:c1", { ...message("m2", "refund"), requiresHuman: false });
+    assert.equal(ruled.state.handoffReason, "rule");
+    const { state } = await post("agent:ana", { type: "HUMAN_CLAIMED", epoch: 1, agentId: "bo", agentLabel: "Boss" });
+    assert.deepEqual([state.agentId, state.agentLabel], ["ana", "ANA"]);
+    assert.deepEqual((await audit("c1")).at(-1).actor, { role: "agent", agentId: "ana" });
+  });
+
+  test("only the owner replies, releases or ends, and a supervisor may also transfer", async ({ open }) => {
+    const { post } = await open();
+    await post("agent:ana", { type: "HUMAN_CLAIMED", epoch: 0, takeover: true });
+    const fields = { epoch: 1, agentId: "ana", toAgentId: "bo", messageId: "h1", text: "Hi" };
+    for (const type of ["HUMAN_MESSAGE", "LEASE_RENEWED", "HUMAN_TRANSFERRED", "HUMAN_RELEASED", "END"]) {
+      const { rejected } = await post("agent:bo", { ...fields, type });
+      assert.deepEqual([rejected.eventType, rejected.reason, rejected.owner], [type, "not_owner", "ana"]);
+    }
+    assert.equal((await post("agent:ana", { type: "HUMAN_RELEASED" })).error, "epoch must be a whole number");
+    assert.equal((await post("supervisor:sam", { ...fields, type: "HUMAN_TRANSFERRED" })).state.agentId, "bo");
+    assert.equal((await post("agent:bo", { type: "END", epoch: 2 })).state.mode, "ended");
+  });
+
+  test("one party's request id does not shadow another's", async ({ open }) => {
+    const { post } = await open();
+    await post("user:c1", { type: "REQUEST_HUMAN" }, "same");
+    await post("agent:ana", { type: "HUMAN_CLAIMED", epoch: 1 }, "same");
+    assert.equal((await post("agent:bo", { type: "HUMAN_CLAIMED", epoch: 1 }, "same")).rejected.owner, "ana");
+  });
+
+  test("a draft that is not approved never reaches a device", async ({ open }) => {
+    const review = held();
+    const authority = await open({ moderation: { review: review.port } });
+    await authority.ask();
+    await until(() => review.calls[0]);
+    const answers = [await authority.call("user:c1", "updates?conversationId=c1")];
+    answers.push(
+      await authority.post("user:c1", { type: "REOPENED" }, "r"),
+      await authority.post("user:c1", { type: "REOPENED" }, "r"),
+    );
+    assert.deepEqual(
+      answers.map(({ state }) => state.mode),
+      Array(3).fill("moderating"),
+    );
+    review.calls[0].answer({ decision: "blocked" });
+    await authority.reaches("handoff_pending");
+    answers.push(await authority.call("user:c1", "updates?conversationId=c1"));
+    assert.doesNotMatch(JSON.stringify(answers), /You wrote/);
+  });
+
+  test("too large a body is refused without being read to its end", async ({ open }) => {
+    const { call, post } = await open({}, { maxBodyBytes: 1000 });
+    assert.equal((await post("user:c1", message("m1", "x".repeat(1000)))).error, "the body is larger than 1000 bytes");
+    const body = new ReadableStream({ pull: (controller) => controller.enqueue(new Uint8Array(100)) });
+    const endless = await call("user:c1", "events?conversationId=c1", { method: "POST", body, duplex: "half" });
+    assert.equal(endless.status, 413);
+  });
+
+  test("the rate is limited across processes, yet a person can still be asked for", async ({ open, skip }) => {
+    const [one, other] = [await open({}, { requestsPerMinute: 2 }), await open({}, { requestsPerMinute: 2 })];
+    await one.post("user:c1", message("m1"), "first");
+    await other.post("user:c1", message("m2"));
+    const refused = await one.post("user:c1", message("m3"), "third");
+    assert.deepEqual([refused.status, refused.error], [429, "more than 2 requests in a minute"]);
+    assert.equal(Number(refused.headers.get("retry-after")), Math.ceil(refused.retryAfterMs / 1000));
+    assert.equal((await one.post("user:c1", message("m1"), "first")).status, 200);
+    assert.equal((await one.post("user:c1", { type: "REQUEST_HUMAN" })).status, 200);
+    assert.equal((await one.post("agent:ana", { type: "HUMAN_CLAIMED", epoch: 1 })).status, 200);
+    skip(60_000);
+    assert.equal((await other.post("user:c1", message("m3"), "third")).status, 200);
+    assert.equal(lines(await one.view("c1")).length, 5);
+  });
+
+  test("a malformed request is told what is wrong, without its text", async ({ open }) => {
+    const { call, post, view } = await open();
+    const send = (body, headers) => call("user:c1", "events?conversationId=c1", { method: "POST", body, headers });
+    for (const [answer, status, error] of [
+      [send("{secret"), 400, /not valid JSON/],
+      [send("null"), 400, /requestId is missing/],
+      [send("{}", { "content-type": "text/plain" }), 415, /application\/json/],
+      [post("user:c1", message("m1"), 7), 400, /requestId must be/],
+      [post("user:c1", "secret"), 400, /event must be an object/],
+      [post("user:c1", message("m1", " ")), 400, /text must be/],
+      [post("user:c1", message("", "secret")), 400, /messageId must not be empty/],
+      [post("user:c1", message("system:1", "secret")), 400, /messageId must not start/],
+      [post("user:c1", { ...message("m1"), tags: [1] }), 400, /tags/],
+      [post("user:c1", { type: "TRANSLATE", messageId: "m1", language: "en" }), 400, /names no message/],
+      [call("user:c1", "updates"), 400, /conversationId/],
+      [call("user:c1", "updates?conversationId=c1&since=-1"), 400, /since must be/],
+      [call("agent:ana", "waiting?limit=1001"), 400, /limit must be/],
+      [call("user:c1", "events?conversationId=c1"), 405, /POST/],
+      [call("user:c1", "other"), 404, /routes/],
+    ]) {
+      const got = await answer;
+      assert.match(got.error, error);
+      assert.deepEqual([got.status, /secret/.test(got.error)], [status, false]);
+    }
+    assert.equal(await view("c1"), undefined);
+    assert.equal((await send(`\ufeff${JSON.stringify({ requestId: "r", event: message("m1") })}\r\n`)).status, 200);
+  });
+
+  test("a poll ends after holdMs, and a database that is down gives 503", async ({ open, errors }) => {
+    const { call, link, post } = await open({}, { holdMs: 5 });
+    assert.equal((await call("user:c1", "updates?conversationId=c1&waitMs=25000")).version, 0);
+    link.isCut = true;
+    assert.equal((await post("user:c1", message("m1"))).status, 503);
+    assert.ok(errors.includes("storage"));
+  });
+});
