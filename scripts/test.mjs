@@ -31,7 +31,7 @@ const steps = {
   },
 
   types() {
-    for (const project of ["scripts", "tests/types"]) run("tsc", ["--project", project]);
+    for (const project of ["scripts", "tests/types", "www"]) run("tsc", ["--project", project]);
   },
 
   rust() {

@@ -1,0 +1,87 @@
+// The demo's backend: the page, the DM authority, the drills, and a route to the model that keeps its key.
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { getRequestListener } from "@hono/node-server";
+import { createAuthority } from "floorkeeper/server";
+import { Hono } from "hono";
+import { csrf } from "hono/csrf";
+import { secureHeaders } from "hono/secure-headers";
+import { openDatabase } from "./database.mjs";
+import { createDrills } from "./drills.mjs";
+import { logOf } from "./log.mjs";
+import { modelRoute, realPorts } from "./model.mjs";
+import { buildPage } from "./page.mjs";
+import { scriptedPorts } from "./scripted.mjs";
+
+/** @type {Record<string, string>} */
+const AGENTS = { "agent-a": "Demo agent A", "agent-b": "Demo agent B" };
+
+/** Believes a header. A real app checks its own session here. @type {import("floorkeeper/server").HandlerConfig["authenticate"]} */
+function authenticate(request, { conversationId }) {
+  const name = request.headers.get("x-demo-identity") ?? "";
+  if (Object.hasOwn(AGENTS, name)) return { role: "agent", agentId: name, agentLabel: AGENTS[name] };
+  return name === "user" && conversationId ? { role: "user", conversationId } : null;
+}
+
+/** A browser has six connections to a host, and a window of the demo polls with three. @param {Request} request */
+function withShortPoll(request) {
+  const url = new URL(request.url);
+  if (!url.searchParams.has("waitMs")) return request;
+  url.searchParams.set("waitMs", "700");
+  return new Request(url, { headers: request.headers, signal: request.signal });
+}
+
+/**
+ * @param {object} [config]
+ * @param {number} [config.port]
+ * @param {string} [config.databaseUrl] Without it the database is embedded.
+ * @param {import("./model.mjs").Llm} [config.llm] Without it the model is scripted.
+ * @param {() => Promise<unknown>} [config.think] How long the scripted DM model takes.
+ */
+export async function startDemo({ port = 0, databaseUrl, llm, think } = {}) {
+  const real = llm && realPorts(llm);
+  const files = await buildPage();
+  const { database, label, close: closeDatabase } = await openDatabase(databaseUrl);
+  const authority = await createAuthority({
+    database,
+    schema: "floorkeeper_demo",
+    escalation: { phrases: ["refund"] },
+    ...scriptedPorts(think),
+    ...real,
+  });
+  const handleDm = authority.handler({ authenticate });
+  const drills = createDrills(database);
+  const setup = { database: label, model: llm && (llm.model || "the server’s own"), moderation: llm?.moderation };
+
+  const app = new Hono();
+  // Another site must not reach the key or the demo's identities, by a form or by a name that it points at loopback.
+  app.use(async (c, next) =>
+    ["127.0.0.1", "localhost"].includes(new URL(c.req.url).hostname) ? next() : c.text("Use 127.0.0.1", 403),
+  );
+  const contentSecurityPolicy = {
+    defaultSrc: ["'self'"],
+    scriptSrc: ["'self'", "'wasm-unsafe-eval'"],
+    imgSrc: ["data:"],
+  };
+  app.use(csrf(), secureHeaders({ contentSecurityPolicy, strictTransportSecurity: false }));
+  app.get("/api/setup", (c) => c.json(setup));
+  app.all("/api/dm/*", (c) => handleDm(withShortPoll(c.req.raw)));
+  app.get("/api/log", async (c) => c.text(await logOf(authority, c.req.query("dm") ?? "", { fenced: true })));
+  app.post("/api/drills/:name", async (c) => c.json(await drills.run(c.req.param("name"))));
+  if (llm) app.route("/api/llm", modelRoute(llm));
+  app.get("/:file?", (c) => {
+    const file = files.get(c.req.param("file") ?? "index.html");
+    return file ? c.body(file.text, 200, { "content-type": file.type }) : c.notFound();
+  });
+  app.onError((error, c) => ("getResponse" in error ? error.getResponse() : c.text(error.message, 400)));
+
+  const server = createServer(getRequestListener(app.fetch, { overrideGlobalObjects: false }));
+  async function close() {
+    server.close().closeAllConnections();
+    await Promise.all([authority.close(), drills.idle()]);
+    await closeDatabase();
+  }
+  await once(server.listen(port, "127.0.0.1"), "listening");
+  const address = /** @type {import("node:net").AddressInfo} */ (server.address());
+  return { url: `http://127.0.0.1:${address.port}`, close };
+}

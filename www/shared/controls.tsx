@@ -1,0 +1,81 @@
+import { type ReactNode, useState } from "react";
+
+interface ButtonProps {
+  enabled?: boolean;
+  kind?: "primary" | "chip";
+  onClick(): void;
+  children: ReactNode;
+}
+
+/** It stays focusable while it is off, so that a keyboard user keeps their place when an action lapses. */
+export function Button({ enabled = true, kind, onClick, children }: ButtonProps) {
+  return (
+    <button type="button" className={kind} aria-disabled={!enabled} onClick={() => enabled && onClick()}>
+      {children}
+    </button>
+  );
+}
+
+interface SwitchProps {
+  on: boolean;
+  onChange(on: boolean): void;
+  disabled?: boolean;
+  children: ReactNode;
+}
+
+export function Switch({ on, onChange, disabled, children }: SwitchProps) {
+  return (
+    <label className="switch">
+      <input type="checkbox" checked={on} disabled={disabled} onChange={(event) => onChange(event.target.checked)} />
+      <span>{children}</span>
+    </label>
+  );
+}
+
+interface ComposerProps {
+  label: string;
+  enabled: boolean;
+  /** Says whether the text was taken. If it was not, it returns to the field. */
+  onSend(text: string): boolean | Promise<boolean>;
+}
+
+export function Composer({ label, enabled, onSend }: ComposerProps) {
+  const [text, setText] = useState("");
+  async function send() {
+    if (!enabled || !text.trim()) return;
+    setText("");
+    if (!(await onSend(text))) setText((newer) => newer || text);
+  }
+  return (
+    <form
+      className="composer"
+      onSubmit={(event) => {
+        event.preventDefault();
+        void send();
+      }}
+    >
+      <input aria-label={label} placeholder={label} value={text} onChange={(event) => setText(event.target.value)} />
+      <button type="submit" className="primary" aria-disabled={!enabled}>
+        Send
+      </button>
+    </form>
+  );
+}
+
+export function Status({ tone, children }: { tone: "quiet" | "ai" | "person" | "alarm"; children: ReactNode }) {
+  return (
+    <p role="status" aria-live="polite" className={`status ${tone}`}>
+      {children}
+    </p>
+  );
+}
+
+export function Problem({ children }: { children: string | undefined }) {
+  return (
+    <p role="alert" className="problem">
+      {children}
+    </p>
+  );
+}
+
+export const describeError = (error: unknown) => (error instanceof Error ? error.message : String(error));

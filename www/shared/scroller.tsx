@@ -1,0 +1,40 @@
+import { type ReactNode, useLayoutEffect, useRef } from "react";
+
+interface Props {
+  label: string;
+  /** `log` has screen readers announce what is added. */
+  role?: "log" | "group";
+  className: string;
+  children: ReactNode;
+}
+
+/** Keeps its `aria-current` item in sight. Without one it follows its end, until the reader scrolls up. */
+export function Scroller({ label, role = "group", className, children }: Props) {
+  const ref = useRef<HTMLDivElement>(null);
+  const last = useRef({ top: 0, current: null as HTMLElement | null });
+  useLayoutEffect(() => {
+    const box = ref.current;
+    if (!box) return;
+    const current = box.querySelector<HTMLElement>("[aria-current=step]");
+    const end = box.scrollHeight - box.clientHeight;
+    if (current) {
+      if (current !== last.current.current) box.scrollTop = current.offsetTop - box.clientHeight / 2;
+    } else if (last.current.current || box.scrollTop >= Math.min(last.current.top, end) - 8) {
+      box.scrollTop = end;
+    }
+    last.current = { top: end, current };
+  });
+  return (
+    // biome-ignore lint/a11y/useAriaPropsSupportedByRole: both roles take a label
+    <div
+      ref={ref}
+      role={role}
+      aria-label={label}
+      aria-live={role === "log" ? "polite" : undefined}
+      tabIndex={0}
+      className={`scroller ${className}`}
+    >
+      {children}
+    </div>
+  );
+}

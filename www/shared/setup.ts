@@ -1,0 +1,6 @@
+/** How the demo server was started. A service without a name is a scripted stand-in. */
+export interface Setup {
+  database: string;
+  model?: string;
+  moderation?: string;
+}
