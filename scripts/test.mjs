@@ -52,6 +52,10 @@ const steps = {
     nodeTests("voice");
   },
 
+  react() {
+    nodeTests("react");
+  },
+
   dm() {
     nodeTests("dm");
   },

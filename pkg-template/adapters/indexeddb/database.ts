@@ -41,7 +41,7 @@ function begin(database: IDBDatabase, mode: IDBTransactionMode) {
   const transaction = database.transaction(STORES, mode);
   const done = new Promise<void>((resolve, reject) => {
     transaction.oncomplete = () => resolve();
-    transaction.onabort = () => reject(transaction.error);
+    transaction.onabort = () => reject(transaction.error ?? new Error("The IndexedDB transaction was aborted"));
   });
   const [heads, histories, turns] = STORES.map((name) => transaction.objectStore(name));
   return { transaction, done, heads, histories, turns } as {

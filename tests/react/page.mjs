@@ -1,0 +1,45 @@
+// Runs in the browser, for hooks.test.mjs.
+import * as dm from "floorkeeper/dm";
+import { createScriptedVoice, createVirtualClock } from "floorkeeper/testing";
+import { createVoiceSession } from "floorkeeper/voice";
+import { act, createElement as h, StrictMode } from "react";
+import { createRoot, hydrateRoot } from "react-dom/client";
+import { Chat, Voice } from "./app.mjs";
+
+const container = document.getElementById("root");
+const clock = createVirtualClock();
+const scripts = [];
+let root;
+
+function create() {
+  const script = createScriptedVoice({ clock });
+  scripts.push(script);
+  const session = createVoiceSession({ ...script.ports, clock });
+  session.start();
+  return session;
+}
+
+async function shown(change) {
+  await act(async () => change());
+  return container.textContent;
+}
+
+const strict = (component, props) => h(StrictMode, null, component && h(component, props));
+
+Object.assign(globalThis, {
+  IS_REACT_ACT_ENVIRONMENT: true,
+  Chat,
+  Voice,
+  dm,
+  clock,
+  create,
+  shown,
+  microphones: () => scripts.map((script) => script.isListening()),
+  click: () => shown(() => container.querySelector("button").click()),
+  render: (component, props) =>
+    shown(() => {
+      root ??= createRoot(container);
+      root.render(strict(component, props));
+    }),
+  hydrate: (component, props) => shown(() => hydrateRoot(container, strict(component, props))),
+});
