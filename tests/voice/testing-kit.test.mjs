@@ -1,5 +1,8 @@
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { readFileSync } from "node:fs";
 import { test } from "node:test";
+import { root } from "../../scripts/lib/run.mjs";
 import { createRecorder, createScriptedVoice, createVirtualClock, replay } from "floorkeeper/testing";
 import { createVoiceSession } from "floorkeeper/voice";
 import { FIRST_WORD_MS, LONG, rig } from "./rig.mjs";
@@ -51,4 +54,13 @@ test("a session with ports records a log that replays to its state", async (t) =
   await utter("And buses?");
   await clock.advance(LONG);
   assert.deepEqual(replay(record.text()).steps.at(-1).state, session.snapshot());
+});
+
+test("the sample in docs/testing.md runs, and its checklist names real tests", async () => {
+  const read = (path) => readFileSync(new URL(path, import.meta.url), "utf8");
+  const page = read("../../docs/testing.md");
+  const [, sample] = /```ts\n(.*?)```/s.exec(page);
+  execFileSync(process.execPath, ["--input-type=module", "--eval", sample], { cwd: root });
+  const names = Array.from(read("checklist.test.mjs").matchAll(/^test\("(.*?)"/gm), ([, name]) => name);
+  assert.deepEqual([names.length, names.filter((name) => !page.includes(name))], [9, []]);
 });
