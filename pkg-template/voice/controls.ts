@@ -5,7 +5,7 @@ import type { Event } from "./types.js";
 
 /** Each control as its event. One that is not on offer gets the reducer's rejection. */
 export function createControls(
-  { view, newId }: Host,
+  { view, newId, send }: Host,
   dispatch: (event: Event) => ActionResult,
   listen: (isWanted: boolean) => void,
   isDisconnected: () => boolean | undefined,
@@ -21,8 +21,8 @@ export function createControls(
       listen(true);
     },
     stop() {
-      if (view().actions.includes("interrupt")) dispatch({ type: "INTERRUPTED", ...turn() });
-      for (const turnId of view().listening) dispatch({ type: "INTERRUPTED", turnId });
+      if (view().actions.includes("interrupt")) send({ type: "INTERRUPTED", ...turn() });
+      for (const turnId of view().listening) send({ type: "INTERRUPTED", turnId });
       listen(false);
     },
     say: (text) => dispatch({ type: "USER_FINAL", turnId: newId(), text, typed: true }),

@@ -30,7 +30,8 @@ export function createSaver(
     const change = { header, turns: [...unsaved.values()], ...(history && { history }) };
     cancelTimer?.();
     if (header === savedHeader && unsaved.size === 0) return;
-    let retry: () => unknown = () => reportFault(new FloorkeeperError("limit_exceeded", "storage.save", "has not answered"));
+    let retry: () => unknown = () =>
+      reportFault(new FloorkeeperError("limit_exceeded", "storage.save", "has not answered"));
     if (!closing.aborted) cancelTimer = clock.setTimer(() => retry(), PATIENCE_MS);
     savedHeader = undefined;
     try {

@@ -1,5 +1,6 @@
 import { systemClock } from "../core/clock.js";
 import { parseStored } from "../core/data.js";
+import { FloorkeeperError } from "../core/error.js";
 import { createStore, type Store } from "../core/store.js";
 import type { Applied, ContextOptions, Effect, Rejection, Session } from "../generated/voice.js";
 import type { Fault, VoiceSession, VoiceSessionConfig } from "./api.js";
@@ -31,8 +32,10 @@ export function createVoiceSession(config: VoiceSessionConfig = {}): VoiceSessio
   const from = parseStored("from", stored ?? config.from) as Session | undefined;
   const store = openStore(from, optionsOf(config, from));
   const engine = voiceEngine(store, !!(observe || speculation), config.statusTexts);
+  const life = new AbortController();
+  const closing = life.signal;
   const context = (options?: ContextOptions, speculating?: string) =>
-    call(() => store.context(options ?? config.context, speculating));
+    call(() => openedStore().context(options ?? config.context, speculating));
   try {
     if (config.context !== undefined) context();
     if (speech && store.header().options.bargeIn === "pause") check("speech", speech, ["pause", "resume"]);
@@ -42,8 +45,6 @@ export function createVoiceSession(config: VoiceSessionConfig = {}): VoiceSessio
     throw error;
   }
 
-  const life = new AbortController();
-  const closing = life.signal;
   // Ids must differ from those of an earlier page load. They are no secret.
   const prefix = Math.random().toString(36).slice(2, 12);
   const sessionId = config.sessionId ?? prefix;
@@ -90,6 +91,7 @@ export function createVoiceSession(config: VoiceSessionConfig = {}): VoiceSessio
     else if (speech) {
       if (player?.turnId !== effect.turnId || player.requestId !== effect.requestId) {
         if (type !== "SPEAK") return;
+        player?.silence();
         player = createPlayer(host, speech, effect);
       }
       if (type === "SPEAK") player.add(effect);
@@ -102,15 +104,17 @@ export function createVoiceSession(config: VoiceSessionConfig = {}): VoiceSessio
     for (const effect of applied.effects) if (!closing.aborted) perform(effect);
     if (observe) describe(tell, applied, event, base.getView);
     if (applied.rejected || closing.aborted) return;
-    if (/MUTED|LEFT/.test(event.type)) listen();
+    if (event.type === "MUTED" || event.type === "UNMUTED" || event.type === "LEFT") listen();
     speculate?.(applied.changes ?? []);
     // Text that is only written is no history yet, and goes out with the next change.
     if (event.type !== "MODEL_DELTA") save?.();
   }
 
-  /** Throws as `dispatch` does, before a freed store is touched. */
-  const requireOpen = () => closing.aborted && base.snapshot();
-  const isDisconnected = () => requireOpen() || store.header().floor.disconnected;
+  function openedStore(): typeof store {
+    if (closing.aborted) throw new FloorkeeperError("invalid_state", "the store", "is closed");
+    return store;
+  }
+  const isDisconnected = () => openedStore().header().floor.disconnected;
 
   if (hasPorts && from) {
     // Whatever was running, and the connection that it ran on, belonged to an earlier process.
@@ -120,11 +124,8 @@ export function createVoiceSession(config: VoiceSessionConfig = {}): VoiceSessio
 
   return {
     ...base,
-    ...createControls(host, base.dispatch, listen, () => !!isDisconnected()),
-    context(options) {
-      requireOpen();
-      return context(options);
-    },
+    ...createControls(host, base.dispatch, listen, isDisconnected),
+    context: (options) => context(options),
     saved: async () => save?.(),
     close() {
       life.abort();

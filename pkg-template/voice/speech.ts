@@ -6,54 +6,62 @@ const PREPARED_AT_ONCE = 3;
 
 type Speak = EffectOf<"SPEAK">;
 
+/** Each sentence has its own signal, so that a listener left on one that has played never fires. */
+interface Queued extends Speak {
+  controller: AbortController;
+  audio?: Promise<unknown>;
+}
+
 /** Plays the sentences of one request, in order. */
 export function createPlayer({ send, view, report }: Host, speech: SpeechPort, { turnId, requestId }: Speak) {
   const ids = { turnId, requestId };
-  const controller = new AbortController();
-  const { signal } = controller;
-  const queue: { sentence: Speak; audio?: Promise<unknown> }[] = [];
+  const queue: Queued[] = [];
   let heard = 0;
   let isDraining = false;
   let isPlaying = false;
   let isPaused = false;
+  let isSilenced = false;
   let hasStarted = false;
   let owesStop = false;
 
   const reportFault = (error: unknown) => report(error, { source: "speech", ...ids });
 
   function fail(error: unknown): void {
-    if (signal.aborted) return;
+    if (isSilenced) return;
     send({ type: "FAILED", ...ids, reason: "speech_error" });
     reportFault(error);
   }
 
   function prepareAhead(): void {
-    for (const entry of queue.slice(0, PREPARED_AT_ONCE)) {
-      if (entry.audio) continue;
-      entry.audio = (async () => speech.prepare?.({ ...ids, text: entry.sentence.text, signal }))();
+    for (const next of queue.slice(0, PREPARED_AT_ONCE)) {
+      if (next.audio || isSilenced) continue;
+      next.audio = (async () => speech.prepare?.({ ...ids, text: next.text, signal: next.controller.signal }))();
       // Its failure counts when its turn comes, so that the sentences before it are still heard.
-      entry.audio.catch(() => {});
+      next.audio.catch(() => {});
     }
   }
 
-  function onStart(): void {
-    if (hasStarted || signal.aborted) return;
-    hasStarted = true;
-    send({ type: "SPEECH_STARTED", ...ids });
-  }
-
-  async function play({ text, start }: Speak, prepared: unknown): Promise<void> {
+  async function play({ text, start, controller: { signal } }: Queued, prepared: unknown): Promise<void> {
     let isOver = false;
-    function onProgress(units: number, { estimated }: { estimated?: boolean } = {}): void {
+
+    function onStart(): void {
+      if (hasStarted || isOver || isSilenced) return;
+      hasStarted = true;
+      send({ type: "SPEECH_STARTED", ...ids });
+    }
+
+    function onProgress(units: number, options?: { estimated?: boolean }): void {
       if (isOver || !(units >= 0)) return;
       const offset = start + Math.floor(Math.min(units, text.length));
+      const estimated = Boolean(options?.estimated);
       if (!estimated) heard = Math.max(heard, offset);
       onStart();
-      if (!signal.aborted) send({ type: "SPEECH_PROGRESS", ...ids, heard: offset, estimated: !!estimated });
+      if (!isSilenced) send({ type: "SPEECH_PROGRESS", ...ids, heard: offset, estimated });
     }
+
     isPlaying = true;
     try {
-      await speech.play({ ...ids, text, prepared, signal, onProgress, onStart: () => void (isOver || onStart()) });
+      await speech.play({ ...ids, text, prepared, signal, onStart, onProgress });
     } finally {
       isOver = true;
       isPlaying = false;
@@ -61,24 +69,27 @@ export function createPlayer({ send, view, report }: Host, speech: SpeechPort, {
     }
   }
 
+  function reportPlayed({ end }: Queued): void {
+    heard = end;
+    // While the model writes, the draft always reaches past the last `SPEAK`.
+    const isLast = end === view().draft?.text.length;
+    const applied = send(
+      isLast ? { type: "SPEECH_FINISHED", ...ids, end } : { type: "SPEECH_PROGRESS", ...ids, heard },
+    );
+    if (isLast || !applied) silence();
+  }
+
   async function drain(): Promise<void> {
     if (isDraining) return;
     isDraining = true;
     for (let next = queue[0]; next; next = queue[0]) {
       const prepared = await next.audio;
-      if (signal.aborted || isPaused) break;
-      await play(next.sentence, prepared);
-      if (signal.aborted) break;
+      if (isSilenced || isPaused) break;
+      await play(next, prepared);
+      if (isSilenced) break;
       queue.shift();
-      heard = next.sentence.end;
-      // While the model writes, the draft always reaches past the last `SPEAK`.
-      const isLast = heard === view().draft?.text.length;
-      if (isLast) setPaused(false);
-      const applied = send(
-        isLast ? { type: "SPEECH_FINISHED", ...ids, end: heard } : { type: "SPEECH_PROGRESS", ...ids, heard },
-      );
-      if (!applied) silence();
-      if (!signal.aborted) prepareAhead();
+      prepareAhead();
+      reportPlayed(next);
     }
     isDraining = false;
   }
@@ -91,8 +102,8 @@ export function createPlayer({ send, view, report }: Host, speech: SpeechPort, {
   }
 
   function silence(): void {
-    queue.length = 0;
-    controller.abort();
+    isSilenced = true;
+    for (const { controller } of queue.splice(0)) controller.abort();
     setPaused(false);
   }
 
@@ -107,7 +118,7 @@ export function createPlayer({ send, view, report }: Host, speech: SpeechPort, {
     setPaused,
     silence,
     add(sentence: Speak): void {
-      queue.push({ sentence });
+      queue.push({ ...sentence, controller: new AbortController() });
       prepareAhead();
       attempt(drain, fail);
     },

@@ -95,6 +95,11 @@ test("sentences play one at a time, prepared at most two ahead", async (t) => {
   calls[0].resolve();
   await clock.advance(0);
   assert.deepEqual([calls[1].text, calls[1].prepared, prepared.length], ["Bb. ", "audio 2", 4]);
+  session.interrupt();
+  assert.deepEqual(
+    calls.map(({ signal }) => signal.aborted),
+    [false, true],
+  );
 });
 
 test("a sentence that cannot be prepared fails only when its turn comes", async (t) => {
@@ -302,7 +307,9 @@ test("a listener may close the session during any event", async (t) => {
 
 test("a closed session says so", (t) => {
   const { session } = rig(t);
+  session.say("Hi");
   session.close();
+  session.stop();
   for (const method of ["start", "context", "mute"]) assert.throws(() => session[method](), /is closed/);
 });
 

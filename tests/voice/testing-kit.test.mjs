@@ -2,9 +2,9 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
-import { root } from "../../scripts/lib/run.mjs";
 import { createRecorder, createScriptedVoice, createVirtualClock, replay } from "floorkeeper/testing";
 import { createVoiceSession } from "floorkeeper/voice";
+import { root } from "../../scripts/lib/run.mjs";
 import { FIRST_WORD_MS, LONG, rig } from "./rig.mjs";
 
 test("the virtual clock fires timers in order, and lets promises settle between them", async () => {

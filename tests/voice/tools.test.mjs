@@ -54,8 +54,13 @@ test("a call that finishes after an interruption is history", async (t) => {
   calls[0].resolve("booked late");
   await clock.advance(0);
   assert.deepEqual(results(), ["tool: booked late"]);
+  session.say("book another");
+  await clock.advance(500);
   session.close();
-  assert.ok(calls[0].signal.aborted);
+  assert.deepEqual(
+    calls.map(({ signal }) => signal.aborted),
+    [false, true],
+  );
 });
 
 test("the model is told truly of each way in which a call goes wrong", async (t) => {
