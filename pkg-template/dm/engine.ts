@@ -47,7 +47,8 @@ export function createEngine(config: ConversationConfig, settings: Settings, has
   const { options, statusTexts } = config;
   const from = parseStored("from", config.from);
   const transcript = createTranscript(statusTexts);
-  let outgoing = from === undefined ? undefined : readTranscript(from, transcript);
+  let { messages = [], outgoing } = readTranscript(from);
+  for (const message of messages) transcript.put(message);
   const store = call(({ DmStore }) =>
     from === undefined ? DmStore.create(config.conversationId, options) : DmStore.restore(from, options),
   );

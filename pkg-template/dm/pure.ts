@@ -1,6 +1,8 @@
 import { once } from "../core/binding.js";
 import { parseStored, reading, share } from "../core/data.js";
 import type { ContextMessage, DmStore, EscalationRules, IncomingMessage, Options, View } from "../generated/dm.js";
+import type { ConversationSnapshot } from "./message.js";
+import { readTranscript } from "./stored.js";
 import type { Event, Outcome, State } from "./types.js";
 import { apply, call } from "./wasm.js";
 
@@ -14,9 +16,10 @@ export function initialState(conversationId: string, options?: Options): State {
   return call((wasm) => once(wasm.DmStore.create(conversationId, options), (store) => store.snapshot()));
 }
 
-/** Validates a stored state, given as JSON text or parsed. `options`, if given, replace its own. */
-export function restore(json: unknown, options?: Options): State {
-  return withState(parseStored("state", json), (store) => store.snapshot(), options);
+/** Validates a stored state, given as JSON text or parsed, with its transcript if it has one. `options`, if given, replace its own. */
+export function restore(json: unknown, options?: Options): ConversationSnapshot {
+  const stored = parseStored("state", json);
+  return { ...withState(stored, (store) => store.snapshot(), options), ...readTranscript(stored) };
 }
 
 /** Applies an event. Nothing passed in is changed. */

@@ -1,8 +1,7 @@
 // Reads the transcript of a stored conversation. The reducer validates the rest.
 import { reading } from "../core/data.js";
 import { FloorkeeperError } from "../core/error.js";
-import type { ConversationSnapshot, StoredMessage } from "./message.js";
-import type { Transcript } from "./transcript.js";
+import { type ConversationSnapshot, compact, type StoredMessage } from "./message.js";
 
 const isText = (value: unknown) => typeof value === "string";
 const isTranslation = (value: unknown) => isText(Object(value).language) && isText(Object(value).status);
@@ -28,14 +27,18 @@ function readMessage(stored: StoredMessage, field: string): StoredMessage {
   return message;
 }
 
-/** Fills the transcript, and gives the AI's reply in flight. */
-export function readTranscript(stored: unknown, transcript: Transcript): StoredMessage | undefined {
-  const { messages = [], outgoing }: ConversationSnapshot = reading("from", () => ({ ...Object(stored) }));
-  requireStored(Array.isArray(messages), "messages", "must be a list");
-  for (let index = 0; index < messages.length; index++) {
-    const message = readMessage(messages[index] as StoredMessage, `messages.${index}`);
-    requireStored(!transcript.get(message.messageId), `messages.${index}.messageId`, "repeats an earlier one");
-    transcript.put(message);
+export function readTranscript(stored: unknown): Pick<ConversationSnapshot, "messages" | "outgoing"> {
+  const { messages, outgoing }: ConversationSnapshot = reading("state", () => ({ ...Object(stored) }));
+  requireStored(messages === undefined || Array.isArray(messages), "messages", "must be a list");
+  const ids = new Set<string>();
+  function readNext(given: StoredMessage, index: number): StoredMessage {
+    const message = readMessage(given, `messages.${index}`);
+    requireStored(!ids.has(message.messageId), `messages.${index}.messageId`, "repeats an earlier one");
+    ids.add(message.messageId);
+    return message;
   }
-  return outgoing === undefined ? undefined : readMessage(outgoing, "outgoing");
+  return compact({
+    messages: messages && Array.from(messages, readNext),
+    outgoing: outgoing === undefined ? undefined : readMessage(outgoing, "outgoing"),
+  });
 }

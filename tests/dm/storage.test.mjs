@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { restore } from "floorkeeper/dm";
 import { lines as linesOf, REPLY_MS, rig } from "./rig.mjs";
 
 /** Keeps each save as JSON. While `gate` is set, a save waits for it. */
@@ -97,7 +98,7 @@ test("a restart finishes translations, and looks an agent's reply up without sen
   first.conversation.reply({ agentId: "ana", messageId: "h1", text: "Hi" });
   first.conversation.translate("h1", "de");
   await first.clock.advance(10);
-  const from = first.conversation.snapshot();
+  const from = restore(JSON.stringify(first.conversation.snapshot()));
   first.conversation.close();
   const second = rig(t, { ...first.ports, clock: first.clock, from });
   await first.clock.advance(5000);

@@ -1,0 +1,76 @@
+// The database, the two server processes, and a load balancer in front of them.
+import { fork } from "node:child_process";
+import { once } from "node:events";
+import pg from "pg";
+import { startPostgres } from "../lib/postgres.mjs";
+
+/** @typedef {Awaited<ReturnType<typeof startCluster>>} Cluster */
+
+export async function startCluster() {
+  const postgres = await startPostgres();
+  const pool = new pg.Pool({ connectionString: postgres.url, max: 2 });
+  pool.on("error", () => {});
+  await pool.query(`create table notified (id text); create table bare (id text primary key, version int, body json)`);
+
+  async function startServer() {
+    const child = fork(new URL("server.mjs", import.meta.url), { env: { ...process.env, DATABASE_URL: postgres.url } });
+    const exited = once(child, "exit");
+    const next = () =>
+      Promise.race([
+        once(child, "message").then(([answer]) => answer),
+        exited.then(() => Promise.reject(new Error("a server exited"))),
+      ]);
+    const url = `http://127.0.0.1:${await next()}`;
+    return {
+      url,
+      /** Runs one of the server's `workloads`. @param {string} name @param {unknown[]} args */
+      work(name, ...args) {
+        child.send([name, ...args]);
+        return next();
+      },
+      async kill() {
+        process.kill(/** @type {number} */ (child.pid), "SIGKILL");
+        await exited;
+      },
+    };
+  }
+
+  const servers = await Promise.all([startServer(), startServer()]);
+  /** @type {Set<(typeof servers)[number]>} */
+  const live = new Set(servers);
+  let requestCount = 0;
+
+  /** Each request goes to the next live server. @param {string} path @param {RequestInit} [init] */
+  const balanced = (path, init) => fetch(`${[...live][requestCount++ % live.size]?.url}${path}`, init);
+
+  return {
+    pool,
+    live,
+    fetch: balanced,
+
+    /** Sends one event, and gives the answer. @param {string} who @param {string} conversationId @param {object} event */
+    async post(who, conversationId, event, since = 0) {
+      const response = await balanced(`/events?conversationId=${conversationId}&since=${since}`, {
+        method: "POST",
+        headers: { "x-who": who, "content-type": "application/json" },
+        body: JSON.stringify({ requestId: `r${requestCount}`, event }),
+      });
+      if (!response.ok) throw new Error(`${response.status} ${await response.text()}`);
+      return response.json();
+    },
+
+    /** Kills either server, and starts another in its place. */
+    async killOne() {
+      const victim = /** @type {(typeof servers)[number]} */ ([...live][Math.floor(Math.random() * live.size)]);
+      live.delete(victim);
+      await victim.kill();
+      live.add(await startServer());
+    },
+
+    async stop() {
+      await Promise.allSettled([...live].map((server) => server.kill()));
+      await pool.end();
+      await postgres.stop();
+    },
+  };
+}
