@@ -1,11 +1,10 @@
 // Runs every check, or only the steps named on the command line: `npm test -- rust package`.
-import { join } from "node:path";
-import { root, run } from "./lib/run.mjs";
+import { run } from "./lib/run.mjs";
 import { nodeTests, runSteps } from "./lib/steps.mjs";
 import {
   ensureChromedriver,
   ensureChromium,
-  ensurePackages,
+  ensureProviders,
   ensureRustLinters,
   ensureWasmPack,
   WASM_TARGET,
@@ -69,9 +68,7 @@ const steps = {
   },
 
   adapters() {
-    const providers = join(root, "tests/adapters/providers");
-    ensurePackages(providers);
-    run("tsc", ["--project", providers]);
+    run("tsc", ["--project", ensureProviders()]);
     nodeTests("adapters");
   },
 

@@ -20,6 +20,13 @@ export function ensurePackages(folder = root) {
   putOnPath(join(folder, "node_modules/.bin"));
 }
 
+/** Installs the providers' official packages, which are too heavy for the root install, and gives their folder. */
+export function ensureProviders() {
+  const folder = join(root, "tests/adapters/providers");
+  ensurePackages(folder);
+  return folder;
+}
+
 function hasWasmTarget() {
   const libraries = output("rustc", ["--print", "target-libdir", "--target", WASM_TARGET]);
   return libraries !== undefined && existsSync(libraries);

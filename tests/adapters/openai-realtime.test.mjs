@@ -150,6 +150,16 @@ test("barge-in stops the player, cancels once, drops late audio and then truncat
   assert.deepEqual(reports, []);
 });
 
+test("with the default bargeIn a reply plays on until the next response starts", (t) => {
+  const { server, response, player, sent, phases } = answering(t, { bargeIn: "final" });
+  response.done();
+  server.utterance("u2");
+  assert.deepEqual(player.log, ["play r1"]);
+  player.playedMs = 3_000;
+  server.respond("r2");
+  assert.deepEqual([sent, phases()], [[truncation("r1-1", 3_000)], ["aborted", "thinking"]]);
+});
+
 test("no truncation is sent at 0 ms or past the audio, and an unplayed item is deleted", (t) => {
   for (const [playedMs, expected] of [
     [0, [deletion("r1-1")]],
@@ -236,6 +246,14 @@ test("a response that the reducer will not start is cancelled and never played",
   response.done("cancelled");
   assert.deepEqual(sent, [{ type: "response.cancel", response_id: "r1" }, deletion("r1-1")]);
   assert.deepEqual(player.log, ["stop r1"]);
+});
+
+test("speech while muted is neither recorded nor answered", (t) => {
+  const { server, session, types, phases } = call(t);
+  session.mute();
+  server.utterance("u1", "Not for you");
+  server.respond("r1");
+  assert.deepEqual([types(), phases()], [["response.cancel"], []]);
 });
 
 test("a failed or filtered response fails its turn, and one cut by the token limit is played", async (t) => {

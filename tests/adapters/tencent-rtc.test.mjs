@@ -249,6 +249,7 @@ test("what is not understood is reported without text and skipped", (t) => {
   for (const body of ["SECRET{", "null", { type: 10000 }, subtitle({ roundid: "r1", text: ["SECRET"] })])
     room.post(body);
   room.post(subtitle({ roundid: "SECRET".repeat(50), text: "SECRET", end: true }));
+  room.bot("", "SECRET");
   room.post(subtitle({ roundid: "r1", text: "SECRET" }, "SECRET"));
   for (const type of [10020, 10030, 12345]) room.post({ type, payload: { text: "SECRET" } });
   room.state("r1", 9);
@@ -260,7 +261,8 @@ test("what is not understood is reported without text and skipped", (t) => {
     "malformed custom-message type",
     "malformed 10000 payload.roundid",
     "malformed 10000 payload.text",
-    "malformed USER_FINAL turnId",
+    "malformed 10000 payload.roundid",
+    "malformed 10000 payload.roundid",
     "unknown subtitle speaker",
     "provider_error 10030",
     "unknown 12345",
@@ -268,7 +270,7 @@ test("what is not understood is reported without text and skipped", (t) => {
     "untrusted custom-message",
   ]);
   assert.doesNotMatch(JSON.stringify(reports), /SECRET/);
-  assert.deepEqual(session.getView().transcript, []);
+  assert.deepEqual([session.getView().transcript, room.sent], [[], []]);
 });
 
 test("what the bot cannot do fails at once and is reported", (t) => {

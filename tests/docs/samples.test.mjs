@@ -5,7 +5,7 @@ import { dirname, join } from "node:path";
 import { test } from "node:test";
 import { replay } from "floorkeeper/testing";
 import { root } from "../../scripts/lib/run.mjs";
-import { ensurePackages } from "../../scripts/lib/tools.mjs";
+import { ensureProviders } from "../../scripts/lib/tools.mjs";
 import { pages } from "./pages.mjs";
 
 const samples = pages
@@ -23,9 +23,7 @@ const samples = pages
 const folder = join(root, "target/doc-samples");
 rmSync(folder, { recursive: true, force: true });
 mkdirSync(folder, { recursive: true });
-const providers = join(root, "tests/adapters/providers");
-ensurePackages(providers);
-symlinkSync(join(providers, "node_modules"), join(folder, "node_modules"), "junction");
+symlinkSync(join(ensureProviders(), "node_modules"), join(folder, "node_modules"), "junction");
 
 function assertRuns(program, args) {
   const { status, stdout, stderr } = spawnSync(program, args, { cwd: root, encoding: "utf8" });

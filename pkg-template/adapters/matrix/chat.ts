@@ -44,7 +44,8 @@ export function createMatrixChat(config: MatrixChatConfig): ChatPort {
 
   const roomPath = async (conversationId: string) => `/rooms/${encodeURIComponent(await roomOf(conversationId))}`;
   // The signal ends a call at `sendMs`. The SDK's `localTimeoutMs` would leave a timer running after each request.
-  const until = (abortSignal: AbortSignal) => ({ abortSignal });
+  const get = (path: string, query: Record<string, unknown>, abortSignal: AbortSignal) =>
+    client.http.authedRequest("GET", path, query, undefined, { abortSignal });
   const statusOf = (error: unknown) => Number(fieldAt(error, "httpStatus") ?? 0);
   const isRefusal = (error: unknown) => statusOf(error) >= 400 && statusOf(error) < 500;
 
@@ -54,7 +55,7 @@ export function createMatrixChat(config: MatrixChatConfig): ChatPort {
 
   async function isEncrypted(room: string, signal: AbortSignal): Promise<boolean> {
     try {
-      await client.http.authedRequest("GET", `${room}/state/m.room.encryption/`, {}, undefined, until(signal));
+      await get(`${room}/state/m.room.encryption/`, {}, signal);
       return true;
     } catch (error) {
       if (fieldAt(error, "errcode") === "M_NOT_FOUND") return false;
@@ -87,7 +88,7 @@ export function createMatrixChat(config: MatrixChatConfig): ChatPort {
       try {
         // `sendMessage` would queue and retry by itself, and so could post a stale reply after a handoff.
         const path = `${room}/send/m.room.message/floorkeeper.${encodeURIComponent(message.clientMessageId)}`;
-        const answer = await client.http.authedRequest("PUT", path, {}, contentOf(message), until(signal));
+        const answer = await client.http.authedRequest("PUT", path, {}, contentOf(message), { abortSignal: signal });
         const serverMessageId = fieldAt(answer, "event_id");
         if (typeof serverMessageId === "string") return { outcome: "delivered", serverMessageId };
         report("malformed", "send", "event_id");
@@ -106,7 +107,7 @@ export function createMatrixChat(config: MatrixChatConfig): ChatPort {
         const filter = JSON.stringify({ senders: [self], types: ["m.room.message"] });
         const query = { dir: "b", limit: LOOKUP_DEPTH, filter };
         const path = `${await roomPath(conversationId)}/messages`;
-        const events = fieldAt(await client.http.authedRequest("GET", path, query, undefined, until(signal)), "chunk");
+        const events = fieldAt(await get(path, query, signal), "chunk");
         const isOurs = (event: Partial<RoomEvent> | null) =>
           event?.sender === self && stamps(event.content?.[STAMP_KEY], conversationId, clientMessageId);
         if (!Array.isArray(events)) report("malformed", "messages", "chunk");

@@ -28,6 +28,9 @@ interface Envelope {
 const SUBTITLE_SHAPE: Shape = { "payload.roundid": "string", "payload.text": "string", "payload.end": "boolean?" };
 const STATE_SHAPE: Shape = { "payload.roundid": "string?", "payload.state": "number" };
 
+/** Leaves room for a suffix within the limit on a turn's id. */
+const MAX_ROUND_ID = 240;
+
 const parse = (data: ArrayBuffer) => parseJson(new TextDecoder().decode(data));
 
 /** Whether it claims to be a subtitle or a state. */
@@ -38,6 +41,11 @@ export function looksLikeBot(data: ArrayBuffer): boolean {
 
 /** Gives `unreadable` for what may have been a subtitle or a state, and nothing for what is neither. */
 export function readMessage(data: ArrayBuffer, report: Reporter): BotMessage | "unreadable" | undefined {
+  function unreadable(subject: unknown, field: string): "unreadable" {
+    report("malformed", subject, field);
+    return "unreadable";
+  }
+
   const message = parse(data);
   const type = fieldAt(message, "type");
   if (type === LATENCY) return undefined;
@@ -45,12 +53,10 @@ export function readMessage(data: ArrayBuffer, report: Reporter): BotMessage | "
   if (typeof type === "number" && type !== SUBTITLE && type !== STATE) return void report("unknown", type);
 
   const field = misfit(message, { type: "number", ...(type === SUBTITLE ? SUBTITLE_SHAPE : STATE_SHAPE) });
-  if (field) {
-    report("malformed", field === "type" ? "custom-message" : type, field);
-    return "unreadable";
-  }
+  if (field) return unreadable(field === "type" ? "custom-message" : type, field);
   const { sender, payload } = message as Envelope;
   const { roundid: roundId = "", userid, text = "", end = false } = payload;
+  if (roundId.length > MAX_ROUND_ID || (type === SUBTITLE && !roundId)) return unreadable(type, "payload.roundid");
   if (type === SUBTITLE) return { kind: "subtitle", roundId, speaker: userid || sender, text, isEnd: end };
   const state = STATES[payload.state];
   return state ? { kind: "state", roundId, state } : void report("unknown", type, payload.state);

@@ -17,9 +17,10 @@ export function openConversation(t, config) {
   return conversation;
 }
 
-/** Resolves with the first view that passes. */
+/** Resolves with the first view that passes. The limit only keeps a broken build from hanging the run. */
 export function until(conversation, passes) {
-  return new Promise((resolve) => {
+  return new Promise((resolve, reject) => {
+    setTimeout(() => reject(new Error(`Stuck in ${conversation.getView().mode}`)), 120_000).unref();
     const check = () => passes(conversation.getView()) && resolve(conversation.getView());
     conversation.subscribe(check);
     check();
