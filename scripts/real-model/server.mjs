@@ -37,7 +37,10 @@ export async function startModelServer() {
   const listen = ["--host", "127.0.0.1", "--port", String(port), "--api-key", apiKey];
   const sampling = ["--temp", "0", "--repeat-penalty", "1.1", "--n-predict", "80"];
   // One thread leaves a core for the browser.
-  const server = spawn(program, ["--model", weights, ...listen, ...sampling, "--threads", "1", "--ctx-size", "4096"], {
+  const size = ["--threads", "1", "--parallel", "1", "--ctx-size", "4096"];
+  const server = spawn(program, ["--model", weights, ...listen, ...sampling, ...size], {
+    // `/slots` then shows the prompt.
+    env: { ...process.env, LLAMA_SERVER_SLOTS_DEBUG: "1" },
     stdio: ["ignore", "ignore", "pipe"],
   });
   let log = "";
@@ -55,6 +58,11 @@ export async function startModelServer() {
   return {
     baseUrl: `${origin}/v1`,
     apiKey,
+    /** The last request as the server itself gave it to the model. @returns {Promise<string>} */
+    async lastPrompt() {
+      const response = await fetch(`${origin}/slots`, { headers: { authorization: `Bearer ${apiKey}` } });
+      return (await response.json())[0].prompt;
+    },
     async stop() {
       server.kill();
       await exited;

@@ -1,0 +1,7 @@
+// Runs the demo and the first-audio benchmark against a real small model. It is optional, and outside `npm test`.
+import { nodeTests, runSteps } from "./lib/steps.mjs";
+
+await runSteps({
+  conversation: () => nodeTests("real-model"),
+  "first-audio": () => import("./real-model/first-audio.mjs"),
+});
