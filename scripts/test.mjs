@@ -26,6 +26,8 @@ const steps = {
       "--",
       "-Dwarnings",
     ]);
+    run("cargo", ["fmt", "--check", "--all", "--manifest-path=verify/Cargo.toml"]);
+    run("cargo", ["clippy", "--locked", "--manifest-path=verify/Cargo.toml", "--", "-Dwarnings"]);
     run("biome", ["ci", "--error-on-warnings"]);
   },
 
@@ -45,6 +47,10 @@ const steps = {
       env,
       stdio: "inherit",
     });
+  },
+
+  model() {
+    run(process.execPath, ["scripts/model-check.mjs", "quick"], { stdio: "inherit" });
   },
 
   voice() {

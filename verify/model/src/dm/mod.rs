@@ -1,0 +1,132 @@
+//! A conversation among a user, two agents, a model, a moderator and a chat service.
+//!
+//! The answer to an effect stays possible for ever, so it may come late, twice or never.
+
+mod moves;
+mod properties;
+
+pub use properties::RACE;
+
+use crate::check::{self, Check};
+use floorkeeper::dm::{Delivery, Options, State};
+use floorkeeper::{Id, Timeout};
+use std::fmt;
+
+#[derive(Clone, Copy, Debug, PartialEq, Hash)]
+pub struct Bounds {
+    pub messages: u8,
+    /// What the user and the agents do apart from writing those messages, and restarts.
+    pub acts: u8,
+}
+
+impl fmt::Display for Bounds {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "messages {}, acts {}", self.messages, self.acts)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Hash)]
+pub struct World {
+    reducer: State,
+    is_fenced: bool,
+    left: Bounds,
+    /// Whether the user's consent is in force, judged from what people did and were told.
+    has_consent: bool,
+    /// The epoch in the user's last opt-in, which the network may repeat.
+    opted_in_at: Option<u32>,
+    messages: Vec<Message>,
+    /// The epoch at which each agent was last told that the conversation is theirs.
+    grants: [Option<u32>; 2],
+    replies: Vec<Reply>,
+    /// Bot text has just landed while a person has the conversation.
+    has_raced: bool,
+    /// The property that the last move broke.
+    broken: Option<&'static str>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Hash)]
+enum Message {
+    NotForTheAi,
+    /// Consented, and not yet answered, handed to a person or withdrawn.
+    Owed,
+    Settled,
+}
+
+/// What followed one `GENERATE`.
+#[derive(Clone, Debug, Default, PartialEq, Hash)]
+struct Reply {
+    epoch: u32,
+    message: usize,
+    is_in_moderation: bool,
+    is_approved: bool,
+    /// Consent has lapsed since it began.
+    is_void: bool,
+    /// How the reducer says that its send ended.
+    delivery: Option<Delivery>,
+    sends: Vec<Fate>,
+    lookups: u32,
+}
+
+/// What really became of one send, whatever the reducer has heard.
+#[derive(Clone, Copy, Debug, PartialEq, Hash)]
+enum Fate {
+    InTransit,
+    Landed,
+    Lost,
+}
+
+impl World {
+    /// Parked and fenced, then with a send so slow that a wait or a lease runs out first.
+    pub fn starts(bounds: Bounds) -> Vec<Self> {
+        let start = |(is_fenced, send_ms)| {
+            let mut options = Options::default();
+            options.fenced = is_fenced;
+            options.send_ms = Timeout::ms(send_ms);
+            options.max_restarts = 1;
+            Self {
+                reducer: State::new(id("dm"), options),
+                is_fenced,
+                left: bounds,
+                has_consent: false,
+                opted_in_at: None,
+                messages: Vec::new(),
+                grants: [None; 2],
+                replies: Vec::new(),
+                has_raced: false,
+                broken: None,
+            }
+        };
+        [(false, 10_000), (true, 10_000), (true, 1_000_000)].map(start).into()
+    }
+}
+
+fn id(name: &str) -> Id {
+    Id::new(name).expect("a short name")
+}
+
+impl check::World for World {
+    type Move = moves::Move;
+    type Reducer = State;
+
+    fn reducer(&self) -> &State {
+        &self.reducer
+    }
+
+    fn moves(&self) -> Vec<Self::Move> {
+        let mut moves = Vec::with_capacity(64);
+        self.offer(&mut moves);
+        moves
+    }
+
+    fn after(&self, chosen: Self::Move, spare: &mut State) -> Option<Self> {
+        self.make(chosen, spare)
+    }
+
+    fn properties() -> Vec<stateright::Property<Check<Self>>> {
+        properties::all()
+    }
+
+    fn summary(&self) -> String {
+        self.reducer.view().status.text.into()
+    }
+}

@@ -1,0 +1,55 @@
+//! Model checks both reducers: `model quick` or `model deep`. docs/verification.md has the method.
+
+mod check;
+mod dm;
+mod voice;
+
+use check::{Explored, World, exhaust, shortest_trace};
+use std::process::ExitCode;
+use std::time::Instant;
+
+fn report<W: World>(name: &str, bounds: String, starts: &[W]) -> Result<(), String> {
+    let began = Instant::now();
+    let Explored { states, transitions } = exhaust(starts)?;
+    println!(
+        "| {name} | {bounds} | {states} | {transitions} | {:.0} s |",
+        began.elapsed().as_secs_f64()
+    );
+    Ok(())
+}
+
+fn run(depth: &str) -> Result<(), String> {
+    let voice = |turns, requests, upsets| voice::Bounds { turns, requests, upsets };
+    let dm = |messages, acts| dm::Bounds { messages, acts };
+    let (voice_bounds, dm_bounds) = match depth {
+        "quick" => (vec![voice(1, 2, 2), voice(2, 2, 1)], vec![dm(2, 3)]),
+        "deep" => (vec![voice(1, 3, 3), voice(2, 2, 2), voice(3, 3, 1)], vec![dm(2, 5), dm(3, 3)]),
+        _ => return Err("The depth is `quick` or `deep`.".into()),
+    };
+    println!(
+        "| Reducer | Bounds | Distinct states | Transitions | Time |\n| --- | --- | --- | --- | --- |"
+    );
+    for &bounds in &dm_bounds {
+        report("DM", bounds.to_string(), &dm::World::starts(bounds))?;
+    }
+    for bounds in voice_bounds {
+        report("Voice", bounds.to_string(), &voice::World::starts(bounds))?;
+    }
+    println!(
+        "\nEvery state within the bounds was visited, on one thread, and every property holds."
+    );
+    println!(
+        "\nThe shortest way in which {}:\n{}",
+        dm::RACE,
+        shortest_trace(&dm::World::starts(dm_bounds[0]), dm::RACE)
+    );
+    Ok(())
+}
+
+fn main() -> ExitCode {
+    let Err(failure) = run(&std::env::args().nth(1).unwrap_or_default()) else {
+        return ExitCode::SUCCESS;
+    };
+    eprintln!("{failure}");
+    ExitCode::FAILURE
+}

@@ -1,0 +1,107 @@
+//! What must hold of the reducer, given the record.
+
+use super::moves::{REPLIES, number};
+use super::{Call, Request, World};
+use crate::check::Check;
+use floorkeeper::voice::{ContextOptions, Message, Phase, ToolCall};
+use stateright::Property;
+
+pub const ONLY_HEARD: &str = "the context holds nothing partial, speculative or unheard";
+pub const FINALS: &str = "no final is lost or doubled";
+pub const TOOLS: &str = "no tool runs unauthorized, or twice";
+pub const FORGETTING: &str = "forgotten text never returns";
+
+pub fn all() -> Vec<Property<Check<World>>> {
+    type P = Property<Check<World>>;
+    vec![
+        P::always(FORGETTING, |_, world| {
+            world.broken != Some(FORGETTING) && world.keeps_nothing_forgotten()
+        }),
+        P::always(ONLY_HEARD, |_, world| {
+            world.broken != Some(ONLY_HEARD)
+                && world.context().iter().all(|message| world.really_happened(message))
+        }),
+        P::always(FINALS, |_, world| world.broken != Some(FINALS) && world.has_each_final_once()),
+        P::always("at most one reply is live", |_, world| {
+            let is_live = |request: &&Request| {
+                request.is_audible || (request.is_generating && request.speculation.is_none())
+            };
+            world.requests.iter().filter(is_live).count() <= 1
+        }),
+        P::always(TOOLS, |_, world| world.broken != Some(TOOLS)),
+        P::always("no open turn lacks a deadline", |_, world| {
+            world.reducer.next_deadline().is_some()
+                || !world.reducer.turns().iter().any(|turn| turn.phase.is_open())
+        }),
+        P::sometimes("a reply is cut in mid-sentence", |_, world| {
+            world.reducer.turns().iter().any(|turn| turn.cut)
+        }),
+        P::sometimes("a turn completes after a tool ran", |_, world| {
+            world
+                .reducer
+                .turns()
+                .iter()
+                .any(|turn| turn.phase == Phase::Complete && !turn.calls.is_empty())
+        }),
+    ]
+}
+
+impl World {
+    fn context(&self) -> Vec<Message> {
+        let mut options = ContextOptions::default();
+        (options.system, options.interruption_marker) = (None, String::new());
+        self.reducer.compile_context(&options)
+    }
+
+    fn really_happened(&self, message: &Message) -> bool {
+        let kept = |request: &&Request| {
+            request.speculation.is_none() && !self.turns[request.turn].is_forgotten
+        };
+        match message {
+            Message::User { content } => content
+                .split(' ')
+                .all(|piece| self.turns.iter().any(|turn| turn.finals.contains(&piece))),
+            Message::Assistant { content, tool_calls } => {
+                let was_given = |text: &String| {
+                    let mut given = self
+                        .requests
+                        .iter()
+                        .filter(kept)
+                        .map(|request| &REPLIES[request.author][..request.given as usize]);
+                    given.any(|given| given.starts_with(text))
+                };
+                let was_answered = |ToolCall::Function { id, .. }: &ToolCall| {
+                    let request = &self.requests[number(id)];
+                    kept(&request) && matches!(request.call, Some(Call::Ran | Call::Declined))
+                };
+                content.iter().all(was_given) && tool_calls.iter().all(was_answered)
+            }
+            Message::System { .. } | Message::Tool { .. } => true,
+        }
+    }
+
+    fn has_each_final_once(&self) -> bool {
+        let said = self
+            .turns
+            .iter()
+            .filter(|turn| !turn.finals.is_empty())
+            .map(|turn| turn.finals.join(" "));
+        said.eq(self.context().into_iter().filter_map(|message| match message {
+            Message::User { content } => Some(content),
+            _ => None,
+        }))
+    }
+
+    fn keeps_nothing_forgotten(&self) -> bool {
+        let mut forgotten =
+            self.reducer.turns().iter().zip(&self.turns).filter(|(_, turn)| turn.is_forgotten);
+        forgotten.all(|(turn, _)| {
+            [&turn.partial_text, &turn.user_text, &turn.delivered_assistant_text]
+                .iter()
+                .all(|text| text.is_none())
+                && turn.assistant_draft.is_none()
+                && turn.rounds.is_empty()
+                && turn.calls.is_empty()
+        })
+    }
+}
