@@ -98,7 +98,11 @@ function voiceEvent(random, session, serial) {
     TOOL_CONFIRMED: () => ({ turnId, callId }),
     TOOL_DECLINED: () => ({ turnId, callId }),
     TOOL_FINISHED: () => ({ turnId, callId, result: pick(["seat held", ""]) }),
-    FAILED: () => ({ turnId, reason: pick(["speech_error", "model_error", "other"]), ...maybe(0.5, { requestId }) }),
+    FAILED: () => ({
+      turnId,
+      reason: pick(["speech_error", "model_error", "recognition_error", "other"]),
+      ...maybe(0.5, { requestId }),
+    }),
   }[type];
   const namesOnlyATurn = /^(USER_SPEECH_ENDED|INTERRUPTED|RETRY_MODEL|FORGET)$/.test(type);
   return { type, ...(namesOnlyATurn ? { turnId } : fields?.()) };

@@ -1,0 +1,69 @@
+// `npm run bench:hermes`: what React Native's flavour costs, in time on a Hermes VM and in size as Metro bundles it.
+import "../build.mjs";
+import { readFileSync, writeFileSync } from "node:fs";
+import { cpus } from "node:os";
+import { join } from "node:path";
+import { gzipSync } from "node:zlib";
+import { buildSync } from "esbuild";
+import { bundle, ensureExample, hermesVm, runOnHermes, work } from "../lib/hermes.mjs";
+import { output } from "../lib/run.mjs";
+import { REDUCERS } from "../lib/wasm.mjs";
+import { percentile } from "./measure.mjs";
+import { exchangeEvents, turns } from "./workload.mjs";
+
+const FRAME_SIXTEENTH_US = 1042;
+const ROUNDS = 15;
+
+/** @param {string} name @param {string} source */
+function bundleSource(name, source) {
+  writeFileSync(join(work, `${name}.mjs`), source);
+  return bundle(join(work, `${name}.mjs`));
+}
+
+/** @param {string} label @param {number} value @param {string} unit @param {number} [atMost] */
+function row(label, value, unit, atMost) {
+  const isMissed = atMost !== undefined && !(value <= atMost);
+  if (isMissed) process.exitCode = 1;
+  console.log(`| ${label} | ${value.toFixed(0)} ${unit} | ${atMost ?? ""}${isMissed ? " MISSED" : ""} |`);
+}
+
+ensureExample();
+// Metro finds only the example's packages, and the peer is one of ours.
+buildSync({
+  entryPoints: [join(import.meta.dirname, "peer.mjs")],
+  outfile: join(work, "peer.mjs"),
+  bundle: true,
+  format: "esm",
+});
+const timed = bundleSource(
+  "bench",
+  `require("../../tests/react-native/vm/globals.mjs");
+  globalThis.PEER = require("./peer.mjs");
+  require("../../scripts/bench/on-hermes.mjs");`,
+);
+const exchanges = Array.from({ length: 50 }, (_, index) => exchangeEvents(index)).flat();
+const printed = runOnHermes(timed, { history: turns(100), batch: turns(30), exchanges, rounds: ROUNDS });
+const median = (/** @type {string} */ name) =>
+  percentile(
+    printed.map((line) => JSON.parse(line)[name]),
+    0.5,
+  );
+const sizes = REDUCERS.map((reducer) => {
+  const script = readFileSync(bundleSource(reducer, `export * from "floorkeeper/${reducer}";`));
+  return { reducer, kb: gzipSync(script).length / 1000 };
+});
+
+const version = /release version: (\S+)/.exec(output(hermesVm, ["--version"]) ?? "")?.[1];
+console.log(
+  `\nHermes ${version} on ${cpus()[0]?.model}, not a phone. Times are the median of ${ROUNDS} batches' means,`,
+);
+console.log("with UUID ids; voice starts from 100 turns. Sizes are of Metro's minified release bundle.\n");
+console.log("| Measure | Result | At most |\n| --- | --- | --- |");
+row("XState, bare turn lifecycle, per event", median("peer"), "µs");
+row("Voice `dispatch`", median("voice"), "µs", FRAME_SIXTEENTH_US);
+row("Voice `dispatch` and `getView`", median("voiceShown"), "µs", FRAME_SIXTEENTH_US);
+row("Voice pure `reduce`", median("pure"), "µs");
+row("DM `dispatch`", median("dm"), "µs", FRAME_SIXTEENTH_US);
+row("DM `dispatch` and `getView`", median("dmShown"), "µs", FRAME_SIXTEENTH_US);
+row("The first voice session, with loading (one sample)", median("firstUse") / 1000, "ms");
+for (const { reducer, kb } of sizes) row(`\`floorkeeper/${reducer}\`, gzip`, kb, "kB", 120);

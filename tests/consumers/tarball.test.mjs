@@ -1,0 +1,109 @@
+// Each app uses the installed tarball, with its tool's default configuration.
+import assert from "node:assert/strict";
+import { readdirSync, writeFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { join } from "node:path";
+import { after, test } from "node:test";
+import { buildSync } from "esbuild";
+import { ensureRecentNode, installTarball } from "../../scripts/lib/app.mjs";
+import { putOnPath } from "../../scripts/lib/run.mjs";
+import { launchChromium, serve } from "../support/browser.mjs";
+import { assertScenario, copyApps, exec, startServer } from "./support.mjs";
+
+const apps = copyApps();
+const app = (name) => join(apps, name);
+ensureRecentNode();
+exec(apps, "npm", "ci", "--ignore-scripts", "--include=dev", "--prefer-offline");
+installTarball(apps);
+putOnPath(app("node_modules/.bin"));
+buildSync({ entryPoints: [app("scenario.mjs")], outfile: app("scenario.cjs"), format: "cjs" });
+
+const browser = await launchChromium();
+after(() => browser.close());
+
+/** What the page puts in its `output`. */
+async function shown(url, selector = "output") {
+  const page = await browser.newPage();
+  page.setDefaultTimeout(180_000);
+  const thrown = new Promise((_, reject) => page.on("pageerror", reject));
+  const read = page.goto(url).then(() => page.locator(`${selector}:not(:empty)`).textContent());
+  return Promise.race([thrown, read]).finally(() => page.close());
+}
+
+const LOOPBACK_URL = /127\.0\.0\.1:(\d+)\D/;
+
+for (const node of [process.execPath, "node"]) {
+  const version = exec(apps, node, "--version").trim();
+  test(`Node ${version}, ESM`, () => assertScenario(exec(apps, node, "node/main.mjs")));
+
+  test(`Node ${version}, CommonJS`, () => assertScenario(exec(apps, node, "node/main.cjs")));
+}
+
+test("Node, CommonJS, where require cannot load a module", () => {
+  assertScenario(exec(apps, "node", "--no-experimental-require-module", "node/main.cjs"));
+});
+
+test("Jest with jsdom", () => void exec(apps, "jest", "--runInBand", "--no-watchman"));
+
+test("a plain script module", async (t) => assertScenario(await shown(`${await serve(t, apps)}/script/index.html`)));
+
+test("a Web Worker", async (t) => assertScenario(await shown(`${await serve(t, apps)}/script/worker.html`)));
+
+test("Vite's build", async (t) => {
+  exec(app("vite"), "vite", "build");
+  assertScenario(await shown(`${await serve(t, app("vite/dist"))}/index.html`));
+});
+
+test("Vite's development server", async (t) => {
+  assertScenario(await shown(await startServer(t, app("vite"), LOOPBACK_URL, "vite", "--host=127.0.0.1", "--port=0")));
+});
+
+test("webpack", async (t) => {
+  exec(app("webpack"), "webpack", "--mode=production");
+  assertScenario(await shown(`${await serve(t, app("webpack"))}/index.html`));
+});
+
+test("Next.js", async (t) => {
+  exec(app("next"), "next", "build");
+  const origin = await startServer(t, app("next"), LOOPBACK_URL, "next", "start", "--hostname=127.0.0.1", "--port=0");
+  await t.test("a server component", async () => assertScenario(await shown(origin, "#server")));
+  await t.test("a client component", async () => assertScenario(await shown(origin, "#client")));
+  await t.test("an edge route", async () => assertScenario(await (await fetch(`${origin}/edge`)).text()));
+});
+
+test("workerd, bundled by Wrangler", async (t) => {
+  const date = "2026-01-01";
+  const dryRun = ["deploy", "worker.js", "--dry-run", "--outdir=dist", "--name=app", `--compatibility-date=${date}`];
+  exec(app("workerd"), "wrangler", ...dryRun);
+  const dist = app("workerd/dist");
+  const wasm = readdirSync(dist).filter((name) => name.endsWith(".wasm"));
+  assert.equal(wasm.length, 2);
+  const modules = [`(name = "worker.js", esModule = embed "worker.js")`].concat(
+    wasm.map((name) => `(name = "${name}", wasm = embed "${name}")`),
+  );
+  writeFileSync(
+    join(dist, "config.capnp"),
+    `using Workerd = import "/workerd/workerd.capnp";
+    const config :Workerd.Config = (
+      services = [(name = "app", worker = (compatibilityDate = "${date}", modules = [${modules}]))],
+      sockets = [(name = "http", address = "127.0.0.1:0", http = (), service = "app")],
+    );`,
+  );
+  const workerd = createRequire(app("package.json"))("workerd").default;
+  const origin = await startServer(t, dist, /"port":(\d+)\D/, workerd, "serve", "config.capnp", "--control-fd=1");
+  assertScenario(await (await fetch(origin)).text());
+});
+
+test("a strict CSP gives an error that names the directive", async (t) => {
+  assert.match(
+    await shown(`${await serve(t, apps)}/csp/strict.html`),
+    /^Error: floorkeeper.*'wasm-unsafe-eval' in script-src/,
+  );
+});
+
+test("a CSP with that directive", async (t) => assertScenario(await shown(`${await serve(t, apps)}/csp/allowed.html`)));
+
+test("a strict CSP, with floorkeeper/no-wasm", async (t) => {
+  exec(app("csp"), "vite", "build");
+  assertScenario(await shown(`${await serve(t, app("csp/dist"))}/index.html`));
+});

@@ -1,0 +1,36 @@
+// A scripted stand-in for `expo` and the native recognizer. The test speaks through `globalThis.recognizer`.
+import { AppRegistry } from "react-native";
+
+const listeners = new Set();
+
+globalThis.recognizer = {
+  isRunning: false,
+  requestPermissionsAsync: async () => ({ granted: true }),
+  addListener(name, listener) {
+    const entry = { name, listener };
+    listeners.add(entry);
+    return { remove: () => listeners.delete(entry) };
+  },
+  emit(name, event) {
+    if (name === "end") this.isRunning = false;
+    for (const entry of [...listeners]) if (entry.name === name) entry.listener(event);
+  },
+  start() {
+    if (this.isRunning) throw new Error("The recognizer is busy");
+    this.isRunning = true;
+  },
+  abort() {
+    setTimeout(() => {
+      this.emit("error", { error: "aborted" });
+      this.emit("end");
+    });
+  },
+};
+
+/** `?expo-go` leaves the recognizer out, as Expo Go does. */
+export const requireOptionalNativeModule = () => (location.search === "?expo-go" ? null : globalThis.recognizer);
+
+export function registerRootComponent(App) {
+  AppRegistry.registerComponent("app", () => App);
+  AppRegistry.runApplication("app", { rootTag: document.querySelector("main") });
+}
