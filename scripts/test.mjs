@@ -53,38 +53,19 @@ const steps = {
     run(process.execPath, ["scripts/model-check.mjs", "quick"], { stdio: "inherit" });
   },
 
-  voice() {
-    nodeTests("voice");
-  },
-
-  react() {
-    nodeTests("react");
-  },
-
-  dm() {
-    nodeTests("dm");
-  },
-
-  server() {
-    nodeTests("server");
-  },
-
-  simulation() {
-    nodeTests("simulation");
-  },
-
   adapters() {
     run("tsc", ["--project", ensureProviders()]);
     nodeTests("adapters");
   },
 
-  package() {
-    nodeTests("package");
-  },
-
-  flavours() {
-    nodeTests("flavours");
+  docs() {
+    ensureProviders();
+    nodeTests("docs");
   },
 };
+
+for (const folder of ["package", "flavours", "voice", "dm", "server", "react", "simulation", "demo"]) {
+  steps[folder] = () => nodeTests(folder);
+}
 
 await runSteps(steps);

@@ -20,7 +20,9 @@ export function createOracle(shown, store, count) {
     const { messages } = shown();
     const optIn = messages.findLastIndex(isNotice);
     if (messages[optIn]?.code !== "ai_on") return [];
-    const question = messages.slice(0, optIn).findLast(({ author, code }) => author === "user" || code === "person_joined");
+    const question = messages
+      .slice(0, optIn)
+      .findLast(({ author, code }) => author === "user" || code === "person_joined");
     const isCovered = ({ author, text }) => (author === "user" && !text.includes("refund")) || isStillItsTurn(text);
     return [question ?? {}, ...messages.slice(optIn)].filter(isCovered).map(({ text }) => text);
   }
@@ -51,7 +53,10 @@ export function createOracle(shown, store, count) {
         const wasSent = author === "user" || (store === "own" ? approved : landed).has(text);
         assert.ok(wasSent, `the model reads "${text}", which was never sent`);
       }
-      assert.ok(context.some(({ messageId }) => messageId === sourceMessageId), `the model does not read ${sourceMessageId}`);
+      assert.ok(
+        context.some(({ messageId }) => messageId === sourceMessageId),
+        `the model does not read ${sourceMessageId}`,
+      );
       drafts.set(draft, lastNotice().messageId);
     },
 
@@ -105,7 +110,8 @@ export function createOracle(shown, store, count) {
       }
 
       assert.match(mode, /consent_required|ai_ready|handoff_pending|ended/, `it is stuck in ${mode}`);
-      if (mode === "handoff_pending") assert.equal(toldAfter, lastNotice()?.messageId ?? "", "the agents were never told");
+      if (mode === "handoff_pending")
+        assert.equal(toldAfter, lastNotice()?.messageId ?? "", "the agents were never told");
       const last = messages.findLast(({ author }) => author === "user" || author === "system");
       if (mode === "ai_ready" && last?.author === "user" && !cancelled.has(last.text)) {
         const isAnswered = messages.some(({ replyToMessageId }) => replyToMessageId === last.messageId);

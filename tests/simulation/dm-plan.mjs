@@ -3,7 +3,17 @@
 const FAULTS = Object.entries({
   model: ["throw", "hang", "empty", "recommend_human", "ignore_abort", "ignore_abort"],
   moderation: ["throw", "hang", "block", "unavailable", "ignore_abort"],
-  send: ["throw", "hang", "fail", "fail_retryable", "fail_retryable", "lose_answer", "lose_answer", "land_late", "land_late"],
+  send: [
+    "throw",
+    "hang",
+    "fail",
+    "fail_retryable",
+    "fail_retryable",
+    "lose_answer",
+    "lose_answer",
+    "land_late",
+    "land_late",
+  ],
   lookUp: ["throw", "hang", "cannot_tell"],
   notify: ["throw", "hang"],
   translate: ["throw", "hang"],

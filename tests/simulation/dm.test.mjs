@@ -11,7 +11,10 @@ test("the DM coordinator satisfies the oracle, through every failure and recover
     ["delivery_failed", "delivery_unresolved", "agent_lost", "sends delivered", "sends failed", "sends unknown"],
     ["late drafts", "crashes", "refused by the fence", "parked race"],
   ].flat();
-  assert.deepEqual(expected.filter((name) => !totals[name]), []);
+  assert.deepEqual(
+    expected.filter((name) => !totals[name]),
+    [],
+  );
 });
 
 /** The usual first attempt: one list, to which each callback adds its text, and a flag that says whether the AI is on. */
@@ -33,7 +36,17 @@ function appendsEverything({ conversationId, model, moderation, chat }) {
     await chat?.send({ conversationId, clientMessageId: sourceMessageId, author: "ai", text }, call);
   }
 
-  const refused = ["cancelReply", "cancelRequest", "end", "reopen", "requestHuman", "claim", "transfer", "release", "reply"];
+  const refused = [
+    "cancelReply",
+    "cancelRequest",
+    "end",
+    "reopen",
+    "requestHuman",
+    "claim",
+    "transfer",
+    "release",
+    "reply",
+  ];
   return {
     ...Object.fromEntries(refused.map((name) => [name, () => ({ rejected: {} })])),
     optIn: () => (isAiOn ? { rejected: {} } : announce("ai_on")()),
@@ -44,7 +57,11 @@ function appendsEverything({ conversationId, model, moderation, chat }) {
       if (isAiOn) answer(message.messageId).catch(() => {});
       return {};
     },
-    getView: () => ({ mode: isAiOn ? "ai_ready" : "consent_required", responder: { type: isAiOn ? "ai" : "nobody" }, messages }),
+    getView: () => ({
+      mode: isAiOn ? "ai_ready" : "consent_required",
+      responder: { type: isAiOn ? "ai" : "nobody" },
+      messages,
+    }),
     close() {},
   };
 }
@@ -62,7 +79,10 @@ const WRONG = {
   ],
   "takes a send that throws for one that failed": [
     changed(({ chat }) => ({
-      chat: chat && { ...chat, send: (...given) => chat.send(...given).catch(() => ({ outcome: "failed", retryable: true })) },
+      chat: chat && {
+        ...chat,
+        send: (...given) => chat.send(...given).catch(() => ({ outcome: "failed", retryable: true })),
+      },
     })),
     /landed twice|was lost|what it is not/,
   ],
@@ -76,7 +96,10 @@ const WRONG = {
     /two texts|was lost|landed after|although it was rejected|passed the fence/,
   ],
   "gives up on a failed notification": [
-    changed(({ notify, options }) => ({ options: { ...options, waitMs: false }, notify: (handoff) => notify(handoff).catch(() => {}) })),
+    changed(({ notify, options }) => ({
+      options: { ...options, waitMs: false },
+      notify: (handoff) => notify(handoff).catch(() => {}),
+    })),
     /never told/,
   ],
   "has no deadline for the model": [changed(({ options }) => ({ options: { ...options, modelMs: false } })), /stuck/],
