@@ -67,9 +67,12 @@ export async function migrate(database: Database, schema: string): Promise<void>
       insert into ${schema}.migrations values (${done + 1});
     end if;`,
   );
+  // `create schema if not exists` needs the right to create, and may read a cache from before the lock.
   await database.query(`do $$ begin
     perform pg_advisory_xact_lock(hashtext('floorkeeper ${schema}'));
-    create schema if not exists ${schema};
+    if not exists (select from pg_namespace where '"' || nspname || '"' = '${schema}') then
+      create schema ${schema};
+    end if;
     create table if not exists ${schema}.migrations (version integer primary key);
     ${upgrades.join("\n")}
   end $$`);

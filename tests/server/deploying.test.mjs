@@ -10,6 +10,7 @@ import { build } from "esbuild";
 import { connect } from "floorkeeper/dm";
 import { createAuthority } from "floorkeeper/server";
 import { Hono } from "hono";
+import pg from "pg";
 import { startPostgres } from "../../scripts/lib/postgres.mjs";
 import { root } from "../../scripts/lib/run.mjs";
 import { authenticate, lines, until } from "./rig.mjs";
@@ -52,6 +53,40 @@ test("the handler mounts over HTTP, and a client outlives a restart of its serve
       ana.close();
       await server.stop();
     }
+  }
+});
+
+async function openPool(t) {
+  const postgres = await startPostgres();
+  const pool = new pg.Pool({ connectionString: postgres.url }).on("error", () => {});
+  t.after(() => pool.end().then(postgres.stop));
+  return pool;
+}
+
+test("processes that start together on an empty database all come up", async (t) => {
+  const database = await openPool(t);
+  for (let round = 0; round < 30; round++) {
+    const started = await Promise.allSettled(
+      Array.from({ length: 8 }, () => createAuthority({ database, schema: `round_${round}` })),
+    );
+    await Promise.all(started.map(({ value }) => value?.close()));
+    assert.deepEqual(
+      started.flatMap(({ reason }) => reason?.message ?? []),
+      [],
+    );
+  }
+});
+
+test("a role that may not create schemas starts in one that was made for it", async (t) => {
+  const database = await (await openPool(t)).connect();
+  try {
+    await database.query("create role app; create schema floorkeeper authorization app; set role app");
+    const authority = await createAuthority({ database });
+    const { state } = await authority.dispatch("c1", { type: "REQUEST_HUMAN" });
+    await authority.close();
+    assert.equal(state.mode, "handoff_pending");
+  } finally {
+    database.release();
   }
 });
 
