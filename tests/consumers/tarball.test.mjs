@@ -5,6 +5,7 @@ import { createRequire } from "node:module";
 import { join } from "node:path";
 import { after, test } from "node:test";
 import { buildSync } from "esbuild";
+import { connect } from "floorkeeper/dm";
 import { ensureRecentNode, installTarball } from "../../scripts/lib/app.mjs";
 import { putOnPath } from "../../scripts/lib/run.mjs";
 import { launchChromium, serve } from "../support/browser.mjs";
@@ -69,6 +70,23 @@ test("Next.js", async (t) => {
   await t.test("a server component", async () => assertScenario(await shown(origin, "#server")));
   await t.test("a client component", async () => assertScenario(await shown(origin, "#client")));
   await t.test("an edge route", async () => assertScenario(await (await fetch(`${origin}/edge`)).text()));
+  await t.test("the authority's handler in a route", { timeout: 120_000 }, async (t) => {
+    const [user, agent] = [
+      { role: "user", conversationId: "dm-1" },
+      { role: "agent", agentId: "desk" },
+    ].map((who) =>
+      connect({ url: `${origin}/dm`, conversationId: "dm-1", headers: { "x-identity": JSON.stringify(who) } }),
+    );
+    t.after(() => [user, agent].map(({ close }) => close()));
+    const changeOf = (client, mode) =>
+      new Promise((resolve) => client.subscribe(() => client.getView().mode === mode && resolve()));
+    const [isWaiting, isJoined] = [changeOf(agent, "handoff_pending"), changeOf(user, "human_active")];
+    await user.requestHuman();
+    await isWaiting;
+    assert.deepEqual(await agent.claim(), {});
+    await isJoined;
+    assert.equal(user.getView().status.text, "A person joined the DM.");
+  });
 });
 
 test("workerd, bundled by Wrangler", async (t) => {

@@ -27,7 +27,8 @@ function exported(platform, ...flags) {
     dist,
     readdirSync(dist, { recursive: true }).find((name) => name.endsWith(".map")),
   );
-  const { sources } = JSON.parse(readFileSync(map, "utf8"));
+  // The map of a script has a section for each module, and that of bytecode has none.
+  const { sections, sources = sections.flatMap(({ map }) => map.sources) } = JSON.parse(readFileSync(map, "utf8"));
   const trees = new Set(sources.flatMap((source) => /floorkeeper\/pkg\/([^/]+)/.exec(source)?.[1] ?? []));
   assert.deepEqual([...trees], ["no-wasm-cjs"]);
   return map.slice(0, -".map".length);
