@@ -1,25 +1,21 @@
 // Two server processes on one PostgreSQL, on loopback: `npm run load -- [claims] [kills] [speed]`.
 import { cpus } from "node:os";
-import "./build.mjs";
-import { fail, progress } from "./lib/run.mjs";
+import { runSteps } from "./lib/steps.mjs";
 
-const PARTS = ["claims", "kills", "speed"];
-const chosen = process.argv.length > 2 ? process.argv.slice(2) : PARTS;
-const unknown = chosen.find((name) => !PARTS.includes(name));
-if (unknown) fail(`There is no part "${unknown}". The parts are: ${PARTS.join(", ")}`);
-
-// It needs the package that was just built.
-const { startCluster } = await import("./load/cluster.mjs");
-const cluster = await startCluster();
-try {
-  const { rows } = await cluster.pool.query("show server_version");
-  console.log(
-    `\nNode ${process.versions.node}, PostgreSQL ${rows[0].server_version}, ${cpus().length} × ${cpus()[0]?.model}`,
-  );
-  for (const name of chosen) {
-    progress(`Load run: ${name}`);
-    await (await import(`./load/${name}.mjs`)).run(cluster);
+/** Each part has a database of its own. @param {string} name */
+async function load(name) {
+  // These need the package, which `runSteps` builds.
+  const [{ startCluster }, { run }] = await Promise.all([import("./load/cluster.mjs"), import(`./load/${name}.mjs`)]);
+  const cluster = await startCluster();
+  try {
+    const { rows } = await cluster.pool.query("show server_version");
+    console.log(
+      `Node ${process.versions.node}, PostgreSQL ${rows[0].server_version}, ${cpus().length} × ${cpus()[0]?.model}`,
+    );
+    await run(cluster);
+  } finally {
+    await cluster.stop();
   }
-} finally {
-  await cluster.stop();
 }
+
+await runSteps(Object.fromEntries(["claims", "kills", "speed"].map((name) => [name, () => load(name)])));

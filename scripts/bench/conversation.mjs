@@ -1,7 +1,6 @@
 // The DM coordinator in a conversation ten times as long as a long real one.
 import { createConversation } from "floorkeeper/dm";
-import { report } from "../load/report.mjs";
-import { microseconds, percentile } from "./measure.mjs";
+import { microseconds, percentile, report } from "./measure.mjs";
 import { uuid } from "./workload.mjs";
 
 const [MESSAGES, SAMPLE] = [10_000, 200];

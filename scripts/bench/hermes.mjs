@@ -1,5 +1,4 @@
-// `npm run bench:hermes`: what React Native's flavour costs, in time on a Hermes VM and in size as Metro bundles it.
-import "../build.mjs";
+// What React Native's flavour costs, in time on a Hermes VM and in size as Metro bundles it.
 import { readFileSync, writeFileSync } from "node:fs";
 import { cpus } from "node:os";
 import { join } from "node:path";
@@ -8,23 +7,15 @@ import { buildSync } from "esbuild";
 import { bundle, ensureExample, hermesVm, runOnHermes, work } from "../lib/hermes.mjs";
 import { output } from "../lib/run.mjs";
 import { REDUCERS } from "../lib/wasm.mjs";
-import { percentile } from "./measure.mjs";
+import { FRAME_SIXTEENTH_US, figure, percentile } from "./measure.mjs";
 import { exchangeEvents, turns } from "./workload.mjs";
 
-const FRAME_SIXTEENTH_US = 1042;
 const ROUNDS = 15;
 
 /** @param {string} name @param {string} source */
 function bundleSource(name, source) {
   writeFileSync(join(work, `${name}.mjs`), source);
   return bundle(join(work, `${name}.mjs`));
-}
-
-/** @param {string} label @param {number} value @param {string} unit @param {number} [atMost] */
-function row(label, value, unit, atMost) {
-  const isMissed = atMost !== undefined && !(value <= atMost);
-  if (isMissed) process.exitCode = 1;
-  console.log(`| ${label} | ${value.toFixed(0)} ${unit} | ${atMost ?? ""}${isMissed ? " MISSED" : ""} |`);
 }
 
 ensureExample();
@@ -58,12 +49,11 @@ console.log(
   `\nHermes ${version} on ${cpus()[0]?.model}, not a phone. Times are the median of ${ROUNDS} batches' means,`,
 );
 console.log("with UUID ids; voice starts from 100 turns. Sizes are of Metro's minified release bundle.\n");
-console.log("| Measure | Result | At most |\n| --- | --- | --- |");
-row("XState, bare turn lifecycle, per event", median("peer"), "µs");
-row("Voice `dispatch`", median("voice"), "µs", FRAME_SIXTEENTH_US);
-row("Voice `dispatch` and `getView`", median("voiceShown"), "µs", FRAME_SIXTEENTH_US);
-row("Voice pure `reduce`", median("pure"), "µs");
-row("DM `dispatch`", median("dm"), "µs", FRAME_SIXTEENTH_US);
-row("DM `dispatch` and `getView`", median("dmShown"), "µs", FRAME_SIXTEENTH_US);
-row("The first voice session, with loading (one sample)", median("firstUse") / 1000, "ms");
-for (const { reducer, kb } of sizes) row(`\`floorkeeper/${reducer}\`, gzip`, kb, "kB", 120);
+figure("XState, bare turn lifecycle, per event", median("peer"), "µs");
+figure("Voice `dispatch`", median("voice"), "µs", FRAME_SIXTEENTH_US);
+figure("Voice `dispatch` and `getView`", median("voiceShown"), "µs", FRAME_SIXTEENTH_US);
+figure("Voice pure `reduce`", median("pure"), "µs");
+figure("DM `dispatch`", median("dm"), "µs", FRAME_SIXTEENTH_US);
+figure("DM `dispatch` and `getView`", median("dmShown"), "µs", FRAME_SIXTEENTH_US);
+figure("The first voice session, with loading (one sample)", median("firstUse") / 1000, "ms");
+for (const { reducer, kb } of sizes) figure(`\`floorkeeper/${reducer}\`, gzip`, kb, "kB", 120);

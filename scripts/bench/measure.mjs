@@ -1,4 +1,6 @@
-// What the benchmarks share.
+// What the benchmarks and the load run share.
+
+export const FRAME_SIXTEENTH_US = 1042;
 
 /** @param {number[]} samples @param {number} share */
 export function percentile(samples, share) {
@@ -35,6 +37,13 @@ export function medians(contenders, rounds) {
 /** Prints a figure, and its target if it has one. @param {string} label @param {number} value @param {string} unit @param {number} [atMost] */
 export function figure(label, value, unit, atMost) {
   const verdict = atMost === undefined ? "" : `  ${value <= atMost ? "meets" : "MISSES"} the target of ${atMost}`;
-  console.log(`  ${label.padEnd(68)}${value.toFixed(2).padStart(9)} ${unit.padEnd(3)}${verdict}`);
+  const shown = value.toLocaleString("en", { maximumFractionDigits: value < 100 ? 2 : 0 });
+  console.log(`  ${label.padEnd(76)}${shown.padStart(9)} ${unit.padEnd(3)}${verdict}`);
   if (atMost !== undefined && !(value <= atMost)) process.exitCode = 1;
+}
+
+/** Prints a method and its figures. @param {string} method @param {[label: string, value: number, atMost?: number][]} figures */
+export function report(method, figures) {
+  console.log(method);
+  for (const [label, value, atMost] of figures) figure(label, value, "", atMost);
 }

@@ -46,11 +46,3 @@ figure("snapshot to JSON", microseconds(() => (json = JSON.stringify(session.sna
 figure("  its size", json.length / 1e6, "MB");
 figure("restore from JSON", microseconds(() => voice.restore(json)) / 1000, "ms");
 session.close();
-
-console.log("A DM of 10,000 answered messages");
-const [conversation, written] = [dm.createConversation({ conversationId: uuid() }), exchanges(10_000)];
-wasmBefore = wasmBytes();
-figure("all 40,001 events", microseconds(() => play(conversation, written)) / 1000, "ms");
-figure("growth of wasm memory", (wasmBytes() - wasmBefore) / 1e6, "MB");
-figure("size of the state as JSON", JSON.stringify(conversation.snapshot()).length / 1000, "kB");
-conversation.close();

@@ -1,9 +1,7 @@
 import { createVoiceSession, reduce } from "floorkeeper/voice";
-import { figure, medians, microseconds, percentile } from "./measure.mjs";
+import { FRAME_SIXTEENTH_US, figure, medians, microseconds, percentile } from "./measure.mjs";
 import { startPeer } from "./peer.mjs";
 import { play, turns, uuid } from "./workload.mjs";
-
-const FRAME_SIXTEENTH_US = 1042;
 
 /** @param {number} count */
 function sessionOf(count) {

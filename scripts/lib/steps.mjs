@@ -1,4 +1,4 @@
-// What `npm test` and `npm run test:slow` share.
+// What the commands with named steps share.
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { fail, progress, root, run } from "./run.mjs";
@@ -20,8 +20,9 @@ export async function runSteps(steps) {
 
   await import("../build.mjs");
   for (const name of chosen) {
-    progress(`Test step: ${name}`);
+    progress(`Step: ${name}`);
     await steps[name]?.();
+    if (process.exitCode) fail(`The step "${name}" failed`);
   }
   progress(`Passed: ${chosen.join(", ")}`);
 }

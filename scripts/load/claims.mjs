@@ -1,4 +1,4 @@
-import { report } from "./report.mjs";
+import { report } from "../bench/measure.mjs";
 
 const [CONVERSATIONS, AGENTS, AT_A_TIME] = [1000, 8, 5];
 

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import { connect, listWaiting } from "floorkeeper/dm";
-import { report } from "./report.mjs";
+import { report } from "../bench/measure.mjs";
 
 const [KILLS, CONVERSATIONS, SETTLE_MS] = [50, 20, 20_000];
 
@@ -102,12 +102,13 @@ export async function run(cluster) {
 function nextMove(client, say) {
   const { self, owner, mode, actions } = client.getView();
   const chance = Math.random();
-  if (self?.role === "user") {
+  if (!self) return;
+  if (self.role === "user") {
     if (actions.user.includes("opt_in")) return client.optIn();
     return chance < 0.9 ? say(client.send) : pick([client.requestHuman, client.optOut])();
   }
   if (mode === "handoff_pending") return client.claim();
-  if (!self || owner !== self.agentId) return chance < 0.03 && client.takeOver();
+  if (owner !== self.agentId) return chance < 0.03 && client.takeOver();
   if (chance < 0.5) return say(client.reply);
   return chance < 0.9 ? client.release() : client.transfer({ toAgentId: owner === "ana" ? "bo" : "ana" });
 }

@@ -1,6 +1,5 @@
-import { percentile } from "../bench/measure.mjs";
+import { percentile, report } from "../bench/measure.mjs";
 import { uuid } from "../bench/workload.mjs";
-import { report } from "./report.mjs";
 import { perSecond, TEXT } from "./workloads.mjs";
 
 const [CALLERS, ROUNDS, ROUND_MS, SAMPLES] = [8, 5, 2000, 200];
