@@ -3,7 +3,7 @@ import type { Effect, Rejection, View } from "../generated/dm.js";
 import type { ConversationSnapshot, Message } from "./message.js";
 import type { Event } from "./types.js";
 
-/** A reducer's event. A message's event also brings its text for the transcript. */
+/** A reducer's event. A message joins the transcript if its event brings its text. */
 export type ConversationEvent =
   | Event
   | {

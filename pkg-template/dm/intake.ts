@@ -14,8 +14,14 @@ export function requireField(isValid: unknown, field: string, problem: string): 
   if (!isValid) throw new FloorkeeperError("invalid_event", field, problem);
 }
 
-export function isMessage(event: ConversationEvent): event is MessageEvent {
+export function namesMessage(event: { type: string }): event is MessageEvent {
   return event.type === "USER_MESSAGE" || event.type === "HUMAN_MESSAGE";
+}
+
+/** A whole reducer's event with no text comes from an app that keeps the text itself, and is no message to store. */
+export function isMessage(event: ConversationEvent): event is MessageEvent {
+  if (!namesMessage(event)) return false;
+  return event.text !== undefined || (event.type === "USER_MESSAGE" && event.requiresHuman === undefined);
 }
 
 /** Checks a message, and applies the escalation rules to a user's. */

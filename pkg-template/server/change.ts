@@ -2,8 +2,8 @@
 import { once } from "../core/binding.js";
 import type { ConversationEvent } from "../dm/api.js";
 import { type Job, jobsOf } from "../dm/effects/job.js";
-import { duplicate, isMessage, transcribe } from "../dm/intake.js";
-import type { StoredMessage } from "../dm/message.js";
+import { duplicate, isMessage, namesMessage, transcribe } from "../dm/intake.js";
+import { compact, type StoredMessage } from "../dm/message.js";
 import { describeStep } from "../dm/observation.js";
 import { Refusal } from "../dm/remote/protocol.js";
 import type { State } from "../dm/types.js";
@@ -50,7 +50,8 @@ export function draftChange<Result>(
 
   function applyTo(store: DmStore, event: ConversationEvent, actor: Actor): Applied {
     const message = isMessage(event) ? event : undefined;
-    const applied = message && found ? duplicate(message, conversationId, store.view()) : apply(store, event, now);
+    const applied =
+      found && namesMessage(event) ? duplicate(event, conversationId, store.view()) : apply(store, event, now);
     const after = store.view();
     const written = applied.rejected ? undefined : transcribe(message, applied, after, outgoing, now, hasChat);
     audit.push({
@@ -94,10 +95,21 @@ export function draftChange<Result>(
         version++;
       },
     });
-    // The messages table remembers every id, so the state need not carry the last few.
-    const { userMessageIds: _user, agentMessageIds: _agent, ...state } = store.snapshot();
-    const head = { state: state as State, outgoing, messageCount, rates };
+    const head = { state: withoutStoredIds(store.snapshot(), messages), outgoing, messageCount, rates };
     const deadline = store.nextDeadline() === Infinity ? null : store.nextDeadline();
     return { result, drafted: { version, head, deadline, waitingSince, messages, audit, jobs } };
+  });
+}
+
+/** The messages table remembers its ids for good, so the state carries only those of messages kept elsewhere. */
+function withoutStoredIds(state: State, written: Changes["messages"]): State {
+  function unstored(ids: string[] = []): string[] | undefined {
+    const kept = ids.filter((id) => !written.some(({ message }) => message.messageId === id));
+    return kept.length > 0 ? kept : undefined;
+  }
+  return compact({
+    ...state,
+    userMessageIds: unstored(state.userMessageIds),
+    agentMessageIds: unstored(state.agentMessageIds),
   });
 }

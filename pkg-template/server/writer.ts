@@ -1,7 +1,7 @@
 // Read, reduce, compare-and-set, and again if another writer came first.
 import type { ConversationEvent } from "../dm/api.js";
 import { requestTranslation } from "../dm/effects/translate.js";
-import { admit, isMessage, requireField } from "../dm/intake.js";
+import { admit, isMessage, namesMessage, requireField } from "../dm/intake.js";
 import { compact } from "../dm/message.js";
 import { type Command, Refusal } from "../dm/remote/protocol.js";
 import type { Settings } from "../dm/settings.js";
@@ -77,8 +77,9 @@ export function createWriter(
     requireField(typeof given === "object" && given !== null, "event", "must be an object");
     const timed = { ...given, at: given.type === "TICK" ? settings.clock.now() : undefined } as Command;
     const command = timed.type !== "TRANSLATE" && isMessage(timed) ? admit(timed, conversationId, settings) : timed;
-    const messageId = command.type === "TRANSLATE" || isMessage(command) ? command.messageId : undefined;
-    if (command.type === "TRANSLATE") requireField(typeof messageId === "string", "messageId", "must be a string");
+    const named = command.type === "TRANSLATE" || namesMessage(command) ? command : undefined;
+    const messageId = named?.messageId;
+    if (named) requireField(typeof messageId === "string", "messageId", "must be a string");
 
     return write({ ...target, messageId, requestId: requestId && JSON.stringify([party, requestId]) }, (change) => {
       if (perMinute !== undefined) change.count(party, perMinute);

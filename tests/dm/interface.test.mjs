@@ -114,6 +114,15 @@ test("a bad config is refused by name", () => {
   assert.throws(() => createScriptedDm().failNext("send", "block"), { field: "failNext" });
 });
 
+test("an app that keeps the text itself has its message answered by id", async (t) => {
+  const { conversation, clock, requests, lines } = rig(t);
+  conversation.optIn();
+  conversation.dispatch({ type: "USER_MESSAGE", messageId: "m1", requiresHuman: false });
+  await clock.advance(REPLY_MS);
+  assert.deepEqual([requests[0].sourceMessageId, requests[0].context], ["m1", []]);
+  assert.match(lines().join("|"), /^ai_on\|ai: [^|]+$/);
+});
+
 test("a bad message is refused by name, and changes nothing", (t) => {
   const { conversation, view } = rig(t);
   conversation.receive({ messageId: "m1", text: "Hola" });
@@ -125,7 +134,7 @@ test("a bad message is refused by name, and changes nothing", (t) => {
     [() => conversation.send({ text: "Hi", tags: "legal" }), "tags"],
     [() => conversation.receive({ text: "Hi" }), "messageId"],
     [() => conversation.receive({ messageId: "system:1", text: "Hi" }), "messageId"],
-    [() => conversation.dispatch({ type: "USER_MESSAGE", messageId: "m2", requiresHuman: false }), "text"],
+    [() => conversation.dispatch({ type: "USER_MESSAGE", messageId: "m2" }), "text"],
     [() => conversation.release(), "agentId"],
     [() => conversation.transfer({ toAgentId: "bo" }), "agentId"],
     [() => conversation.translate("m2", "en"), "messageId"],

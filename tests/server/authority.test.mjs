@@ -115,6 +115,22 @@ onBothStores((test) => {
     );
   });
 
+  test("an app that keeps the text itself has its messages decided, and none stored", async ({ open }) => {
+    const { dispatch, view } = await open();
+    const send = async (event) => (await dispatch("c1", event)).rejected?.reason;
+    const question = { type: "USER_MESSAGE", messageId: "m1", requiresHuman: true };
+    const answer = { type: "HUMAN_MESSAGE", messageId: "m2", agentId: "ana", epoch: 2 };
+    assert.equal(await send(question), undefined);
+    await send({ type: "HUMAN_CLAIMED", agentId: "ana" });
+    assert.equal(await send({ ...answer, agentId: "bo" }), "not_owner");
+    assert.equal(await send(answer), undefined);
+    await send({ type: "USER_MESSAGE", messageId: "m3", text: "stored" });
+    for (const repeat of [question, answer, { ...question, messageId: "m3" }])
+      assert.equal(await send(repeat), "duplicate");
+    await assert.rejects(send({ type: "USER_MESSAGE", messageId: "m4" }), { field: "text" });
+    assert.deepEqual(lines(await view("c1")), ["person_requested", "person_joined", "user: stored"]);
+  });
+
   test("the model reads what the consent covers, as a labelled translation if asked", async ({ open, requests }) => {
     const authority = await open({ context: { translateTo: "en" } });
     await authority.dispatch("c1", { type: "USER_MESSAGE", messageId: "m0", text: "privado" });
