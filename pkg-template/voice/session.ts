@@ -15,7 +15,7 @@ import { createSaver } from "./saver.js";
 import { createSpeculator } from "./speculation.js";
 import { createPlayer } from "./speech.js";
 import { createSpokenConfirmation } from "./spoken-confirmation.js";
-import { runTool } from "./tools.js";
+import { createToolRunner } from "./tools.js";
 import type { Event } from "./types.js";
 import { call } from "./wasm.js";
 
@@ -77,6 +77,7 @@ export function createVoiceSession(config: VoiceSessionConfig = {}): VoiceSessio
   };
   const requests = model && createModelRunner(host, model, tools, (turnId) => context(undefined, turnId));
   const speculate = requests && speculation && createSpeculator(host, speculation, requests.start);
+  const runTool = tools && createToolRunner(host, tools);
   const confirmation = createSpokenConfirmation(host, config.confirmBySpeech);
   const listen = recognition ? createListener(host, recognition, confirmation.deliver) : () => {};
   const save = storage && createSaver(host, storage, store, !!stored);
@@ -87,7 +88,7 @@ export function createVoiceSession(config: VoiceSessionConfig = {}): VoiceSessio
     if (type === "GENERATE") requests?.start(effect.turnId);
     else if (type === "CANCEL_MODEL") requests?.cancel(effect.requestId);
     else if (type === "CONFIRM_TOOL") confirmation.asked();
-    else if (type === "RUN_TOOL") tools && runTool(host, tools[effect.name], effect);
+    else if (type === "RUN_TOOL") runTool?.(effect);
     else if (speech) {
       if (player?.turnId !== effect.turnId || player.requestId !== effect.requestId) {
         if (type !== "SPEAK") return;

@@ -1,12 +1,25 @@
 import { attempt, type EffectOf, type Host } from "./host.js";
 import type { Tool } from "./ports.js";
 
-/** Runs a call that the reducer has authorized. What a tool throws may hold secrets, so the model never reads it. */
-export function runTool({ send, report, closing }: Host, tool: Tool | undefined, call: EffectOf<"RUN_TOOL">): void {
+type RunTool = EffectOf<"RUN_TOOL">;
+
+/** Runs the calls that the reducer has authorized. Each has its own signal, which aborts only on `close`. */
+export function createToolRunner(host: Host, tools: Readonly<Record<string, Tool>>): (call: RunTool) => void {
+  const running = new Set<AbortController>();
+  host.closing.addEventListener("abort", () => {
+    for (const controller of running) controller.abort();
+  });
+  return (call) => {
+    const controller = new AbortController();
+    running.add(controller);
+    runTool(host, tools[call.name], call, controller.signal).then(() => running.delete(controller));
+  };
+}
+
+/** What a tool throws may hold secrets, so the model never reads it. */
+function runTool({ send, report }: Host, tool: Tool | undefined, call: RunTool, signal: AbortSignal): Promise<void> {
   const ids = { turnId: call.turnId, callId: call.callId };
   const finish = (result: string) => send({ type: "TOOL_FINISHED", ...ids, result });
-  const controller = new AbortController();
-  const abort = () => controller.abort();
   let failure = "The call did not run: its tool is unknown, or its arguments are not JSON.";
 
   async function run(): Promise<void> {
@@ -18,15 +31,14 @@ export function runTool({ send, report, closing }: Host, tool: Tool | undefined,
     }
     if (args === undefined || !tool?.run) return void finish(failure);
     failure = "The call failed, and may or may not have taken effect.";
-    const result = await tool.run(args, { ...ids, signal: controller.signal });
+    const result = await tool.run(args, { ...ids, signal });
     failure = "The call ran, but its result could not be read.";
     finish(typeof result === "string" ? result : (JSON.stringify(result) ?? ""));
   }
 
-  closing.addEventListener("abort", abort);
-  attempt(run, (error) => {
-    if (closing.aborted) return;
+  return attempt(run, (error) => {
+    if (signal.aborted) return;
     finish(failure);
     report(error, { source: "tool", ...ids });
-  }).then(() => closing.removeEventListener("abort", abort));
+  });
 }
