@@ -10,8 +10,8 @@ pub(crate) type Slot = usize;
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Turns {
     loaded: Vec<Turn>,
-    /// Slots sorted by id. A map would add several kilobytes to the wasm.
-    by_id: Vec<Slot>,
+    /// Slots sorted by their id's digest, then by id. A map would add several kilobytes to the wasm.
+    by_id: Vec<(u32, Slot)>,
     /// How many turns the session has, loaded or not.
     pub count: u32,
     /// The turns edited by the event being applied, each with its phase before.
@@ -28,11 +28,11 @@ impl Deref for Turns {
 
 impl Turns {
     pub fn find(&self, id: &str) -> Option<Slot> {
-        // Nearly every event names the last turn.
-        if self.loaded.last().is_some_and(|last| *last.id == *id) {
-            return Some(self.loaded.len() - 1);
-        }
-        self.search(id).ok().map(|rank| self.by_id[rank])
+        // Nearly every look-up is for the last turn, or for the one that it speaks over.
+        let mut recent = (0..self.loaded.len()).rev().take(2);
+        recent
+            .find(|&slot| *self.loaded[slot].id == *id)
+            .or_else(|| self.search(id).ok().map(|rank| self.by_id[rank].1))
     }
 
     pub fn named(&self, id: Option<&Id>) -> Option<&Turn> {
@@ -40,13 +40,16 @@ impl Turns {
     }
 
     fn search(&self, id: &str) -> Result<usize, usize> {
-        self.by_id.binary_search_by(|&slot| (*self.loaded[slot].id).cmp(id))
+        let wanted = digest(id);
+        self.by_id.binary_search_by(|&(found, slot)| {
+            found.cmp(&wanted).then_with(|| (*self.loaded[slot].id).cmp(id))
+        })
     }
 
     /// Adds a stored turn, unless its id is taken.
     pub fn load(&mut self, turn: Turn) -> bool {
         let Err(rank) = self.search(&turn.id) else { return false };
-        self.by_id.insert(rank, self.loaded.len());
+        self.by_id.insert(rank, (digest(&turn.id), self.loaded.len()));
         self.loaded.push(turn);
         true
     }
@@ -81,4 +84,9 @@ impl Turns {
         self.edited.clear();
         changes
     }
+}
+
+/// FNV-1a. It spares a search the cache misses of reading old turns.
+fn digest(id: &str) -> u32 {
+    id.bytes().fold(0x811c_9dc5, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193))
 }
