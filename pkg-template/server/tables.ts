@@ -166,9 +166,10 @@ export function createTables(database: Database, schema: string) {
     },
 
     async newest(instance: string, count: number, of: "all" | "dialogue"): Promise<StoredMessage[]> {
+      // With `in`, a planner that has no statistics expects few rows, and sorts the whole transcript.
       const found = await rows<{ message: StoredMessage }>(
         `select message from ${schema}.messages where instance = $1
-          ${of === "all" ? "" : "and author in ('user', 'ai')"} order by position desc limit $2`,
+          ${of === "all" ? "" : "and author not in ('human', 'system')"} order by position desc limit $2`,
         instance,
         count,
       );
