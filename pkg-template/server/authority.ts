@@ -9,11 +9,9 @@ import { openDatabase } from "./database.js";
 import { createFeed } from "./feed.js";
 import { createHandler } from "./handler.js";
 import { migrate } from "./schema.js";
-import { createTables } from "./tables.js";
+import { createTables, MAX_INTEGER } from "./tables.js";
 import { createWorker } from "./worker.js";
 import { createWriter } from "./writer.js";
-
-const EVERY_MESSAGE = 2 ** 31 - 1;
 
 /** Opens the database, brings its schema up to date, and starts to take over unfinished work. Call `close` at the end. */
 export async function createAuthority(config: AuthorityConfig = {}): Promise<Authority> {
@@ -91,7 +89,7 @@ export async function createAuthority(config: AuthorityConfig = {}): Promise<Aut
       return writer.submit({ conversationId: checked(conversationId), requestId }, event, { role: "app" });
     },
     async view(conversationId) {
-      const row = await tables.changesSince(checked(conversationId), 0, EVERY_MESSAGE);
+      const row = await tables.changesSince(checked(conversationId), 0, MAX_INTEGER);
       if (!row) return undefined;
       const present = view(row.head.state);
       const placed = (row.messages ?? []).sort((a, b) => a.position - b.position);

@@ -6,6 +6,7 @@ import { requireCount, requireKeys, requireOption, type Settings } from "../dm/s
 import type { Actor, Authority, HandlerConfig } from "./api.js";
 import type { Feed } from "./feed.js";
 import { permitted } from "./roles.js";
+import { MAX_INTEGER } from "./tables.js";
 import type { Writer } from "./writer.js";
 
 const METHODS = new Map([
@@ -16,7 +17,6 @@ const METHODS = new Map([
 
 /** Someone who has used up their rate can still reach a person, withdraw consent, or keep a lease. */
 const URGENT = ["REQUEST_HUMAN", "USER_OPTED_OUT", "LEASE_RENEWED"];
-const MAX_INTEGER = 2 ** 31 - 1;
 
 interface Parts {
   writer: Writer;

@@ -62,6 +62,9 @@ export interface HeldJob extends JobKey {
   job: Job;
 }
 
+/** The largest value of an `integer` column, and so of a version or a position. */
+export const MAX_INTEGER = 2 ** 31 - 1;
+
 /** An id as PostgreSQL's `text` can hold it, which has no U+0000. Ordinary ids stay as they are. */
 const escaped = (id: string) => JSON.stringify(id).slice(1, -1);
 const unescaped = (id: string): string => JSON.parse(`"${id}"`);
@@ -165,15 +168,21 @@ export function createTables(database: Database, schema: string) {
       return row;
     },
 
+    /** Reads a range of positions. With only a limit, the planner may take a long transcript for a short one and sort it. */
     async newest(instance: string, count: number, of: "all" | "dialogue"): Promise<StoredMessage[]> {
-      // With `in`, a planner that has no statistics expects few rows, and sorts the whole transcript.
-      const found = await rows<{ message: StoredMessage }>(
-        `select message from ${schema}.messages where instance = $1
-          ${of === "all" ? "" : "and author not in ('human', 'system')"} order by position desc limit $2`,
-        instance,
-        count,
-      );
-      return found.map(({ message }) => message).reverse();
+      for (let span = 2 * count; ; span *= 4) {
+        const found = await rows<{ message: StoredMessage; isWanted: boolean }>(
+          `select message, $3 or author in ('user', 'ai') as "isWanted" from ${schema}.messages
+          where instance = $1 and position > (
+            select position from ${schema}.messages where instance = $1 order by position desc limit 1
+          ) - $2::bigint order by position`,
+          instance,
+          Math.min(span, MAX_INTEGER),
+          of === "all",
+        );
+        const wanted = found.flatMap(({ message, isWanted }) => (isWanted ? [message] : []));
+        if (wanted.length >= count || found.length < span) return wanted.slice(-count);
+      }
     },
 
     async versions(ids: readonly string[]): Promise<Map<string, Pick<Row, "instance" | "version">>> {

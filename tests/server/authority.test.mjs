@@ -144,6 +144,21 @@ onBothStores((test) => {
     assert.deepEqual([text, translations[0].readByAi], ["Hola", true]);
   });
 
+  test("the model reads a question that many notices have followed", async ({ open, requests }) => {
+    const { dispatch } = await open({ context: { maxMessages: 1 } });
+    await dispatch("c1", { type: "USER_MESSAGE", messageId: "m1", text: "Where is it?" });
+    for (let round = 0; round < 10; round++) {
+      await dispatch("c1", { type: "REQUEST_HUMAN" });
+      await dispatch("c1", { type: "USER_CANCELLED_REQUEST" });
+    }
+    await dispatch("c1", { type: "USER_OPTED_IN", messageId: "m1" });
+    const { context } = await until(() => requests[0]);
+    assert.deepEqual(
+      context.map(({ text }) => text),
+      ["Where is it?"],
+    );
+  });
+
   test("a change in another process aborts the model, and its late draft is rejected", async ({ open }) => {
     const model = held();
     const config = { model: { draft: model.port }, takeoverMs: 400 };
