@@ -44,10 +44,6 @@ export interface StoreHooks<Event, Applied> {
   report(error: unknown): void;
 }
 
-export function reportToConsole(error: unknown): void {
-  console.error("floorkeeper: a listener threw", error);
-}
-
 export function createStore<Event, Effect, Rejection, Applied extends Dispatched<Effect, Rejection>, View, State>(
   engine: Engine<Event, Applied, View, State>,
   { clock, onApplied, report }: StoreHooks<Event, Applied>,

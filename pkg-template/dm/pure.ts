@@ -7,7 +7,7 @@ import type { Event, Outcome, State } from "./types.js";
 import { apply, call } from "./wasm.js";
 
 /** Loads a state into wasm for one use. */
-export function withState<Result>(state: unknown, use: (store: DmStore) => Result, options?: Options): Result {
+function withState<Result>(state: unknown, use: (store: DmStore) => Result, options?: Options): Result {
   return call((wasm) => once(wasm.DmStore.restore(state, options), use));
 }
 

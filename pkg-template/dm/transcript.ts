@@ -2,7 +2,7 @@ import type { StatusTexts } from "../core/status.js";
 import type { Consent, StatusCode } from "../generated/dm.js";
 import type { Message, StoredMessage } from "./message.js";
 
-export function isConsented({ author, epoch, messageId }: StoredMessage, consent: Consent | undefined): boolean {
+function isConsented({ author, epoch, messageId }: StoredMessage, consent: Consent | undefined): boolean {
   if (!consent || (author !== "user" && author !== "ai")) return false;
   return epoch >= consent.epoch || messageId === consent.messageId;
 }

@@ -5,7 +5,7 @@ import { randomUUID } from "node:crypto";
 export const uuid = () => JSON.parse(`"${randomUUID()}"`);
 
 /** The seven events of one whole turn. @returns {import("floorkeeper/voice").Event[]} */
-export function turnEvents() {
+function turnEvents() {
   const [turnId, requestId] = [uuid(), uuid()];
   return [
     { type: "TURN_OPENED", turnId },

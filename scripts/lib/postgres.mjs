@@ -21,7 +21,7 @@ function findInitdb() {
 }
 
 /** Gives the folder of PostgreSQL's programs, and installs them if it can. */
-export function ensurePostgres() {
+function ensurePostgres() {
   // Root's tool cache is closed to the account that runs the server, so root installs Debian's.
   if (!findInitdb() && !isRoot) installFromConda(CONDA, ["postgresql"]);
   const advice = "Install PostgreSQL's server, and put initdb on the PATH.";
