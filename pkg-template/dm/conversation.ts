@@ -4,7 +4,7 @@ import { createStore } from "../core/store.js";
 import type { Effect, Rejection, StatusCode } from "../generated/dm.js";
 import { type Act, userActions, written } from "./actions.js";
 import type { ActionResult, Conversation, ConversationEvent, ConversationView } from "./api.js";
-import { type Host, isAwaited, type Job, type JobOf } from "./effects/job.js";
+import { type Host, isAwaited, type Job, type JobOf, standing } from "./effects/job.js";
 import { perform } from "./effects/perform.js";
 import { requestTranslation } from "./effects/translate.js";
 import { type Advanced, Amendment, createEngine, type Input } from "./engine.js";
@@ -61,9 +61,10 @@ export function createConversation(config: ConversationConfig): Conversation {
   }
 
   /** With no chat service the transcript is the message store, so the fence and the delivery are one step. */
-  function deliverHere({ epoch, turnId }: JobOf<"SEND_BOT">): void {
-    const isCurrent = engine.present().epoch === epoch;
-    store.dispatch({ type: isCurrent ? "BOT_DELIVERED" : "BOT_SEND_FAILED", epoch, turnId, retryable: false });
+  function deliverHere(job: JobOf<"SEND_BOT">): void {
+    const { epoch, turnId } = job;
+    const isDue = standing(job, engine.state()) === "due";
+    store.dispatch({ type: isDue ? "BOT_DELIVERED" : "BOT_SEND_FAILED", epoch, turnId, retryable: false });
   }
 
   function commit(changed: readonly StoredMessage[], jobs: readonly Job[], isResumed = false): void {

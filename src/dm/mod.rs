@@ -29,6 +29,9 @@ mod delivery;
 mod effect;
 mod escalation;
 pub(crate) mod event;
+/// For the npm package's hosts, and no part of the crate's API.
+#[doc(hidden)]
+pub mod job;
 mod options;
 mod reply;
 mod state;

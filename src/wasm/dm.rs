@@ -4,6 +4,7 @@ use super::reader::{self, Fault, Reader};
 use super::{Thrown, read_event, read_options, write};
 use crate::dm::context::newest_consented;
 use crate::dm::event::EventByType;
+use crate::dm::job::{Job, Progress};
 use crate::dm::stored::StateFields;
 use crate::dm::{self, Author, Outcome, State};
 use crate::{ErrorCode, Millis};
@@ -64,6 +65,13 @@ impl DmStore {
     pub fn redacted(&self) -> JsValue {
         write(&self.0.borrow().clone().redact())
     }
+}
+
+#[wasm_bindgen(unchecked_return_type = "Standing")]
+pub fn standing(job: &JsValue, state: &JsValue) -> Thrown<JsValue> {
+    let job: Job = reader::parse(ErrorCode::InvalidState, "job", job)?;
+    let now: Progress = reader::parse(ErrorCode::InvalidState, "state", state)?;
+    Ok(write(&job.standing(&now)))
 }
 
 #[wasm_bindgen(js_name = requiresHuman)]

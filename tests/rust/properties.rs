@@ -1,5 +1,6 @@
 //! Seeded random runs. A failure prints its seed.
 
+use crate::jobs::{assert_standings, jobs_of};
 use crate::laws::{assert_splits_alike, dm_step, voice_step};
 use crate::native::read;
 use crate::portable_test;
@@ -191,6 +192,7 @@ fn random_dm_runs_keep_the_laws() {
         let mut random = Random::seeded(seed);
         let options = json!({ "fenced": random.one_in(2), "maxRestarts": random.below(3) });
         let mut state = dm::State::new(Id::new("dm").unwrap(), read(&options).unwrap());
+        let mut jobs = Vec::new();
         let mut now = 0;
         for _ in 0..STEPS {
             now += random.pick(&[1, 100, 8_000, 50_000]);
@@ -200,8 +202,10 @@ fn random_dm_runs_keep_the_laws() {
             }
             let event: dm::Event = read(&event).unwrap();
             let at = (!random.one_in(10)).then(|| Millis::from(now));
-            if dm_step(&mut state, &event, at).is_some() {
+            if let Some(effects) = dm_step(&mut state, &event, at) {
                 accepted.insert(event.type_name());
+                jobs.extend(jobs_of(&effects, &state));
+                assert_standings(&jobs[jobs.len().saturating_sub(6)..], &state);
             }
         }
     }

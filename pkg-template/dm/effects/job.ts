@@ -1,7 +1,8 @@
-import type { Effect } from "../../generated/dm.js";
+import type { Effect, Standing } from "../../generated/dm.js";
 import type { StoredMessage } from "../message.js";
 import type { Settings } from "../settings.js";
 import type { State } from "../types.js";
+import { call } from "../wasm.js";
 
 /** Work for the ports. A server stores it as JSON until it is done. */
 export type Job =
@@ -41,20 +42,10 @@ export function jobsOf(effects: readonly Effect[], added: readonly StoredMessage
   return jobs;
 }
 
-/** Whether the state still waits for this job. One that it does not wait for is not begun, or is aborted. */
-export function isAwaited(job: Job, { mode, epoch, send, pendingAgentId }: State): boolean {
-  switch (job.type) {
-    case "GENERATE":
-      return mode === "ai_generating" && epoch === job.epoch;
-    case "MODERATE":
-      return mode === "moderating" && epoch === job.epoch;
-    case "SEND_BOT":
-      return send?.epoch === job.epoch && send.sends === job.attempt && !send.lookups;
-    case "RECONCILE_DELIVERY":
-      return send?.epoch === job.epoch && send.lookups === job.attempt;
-    case "NOTIFY_HUMANS":
-      return epoch === job.epoch && pendingAgentId === undefined;
-    default:
-      return true;
-  }
+export function standing(job: Job, state: State): Standing {
+  return call((wasm) => wasm.standing(job, state));
+}
+
+export function isAwaited(job: Job, state: State): boolean {
+  return standing(job, state) !== "over";
 }

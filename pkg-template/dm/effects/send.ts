@@ -1,10 +1,10 @@
 // Replies on their way through the chat service. One that may have landed is looked up, and never sent again.
 import { answeredBy } from "../intake.js";
-import { compact, type StoredMessage } from "../message.js";
+import { compact } from "../message.js";
 import type { OutgoingMessage, SendResult } from "../ports.js";
 import type { Event } from "../types.js";
 import { ask, backOffMs, sleep, within } from "./calls.js";
-import { isAwaited, type JobOf, type Run } from "./job.js";
+import { type JobOf, type Run, standing } from "./job.js";
 
 /** Of an agent's reply: sends, and look-ups. The reducer counts the AI's. */
 const MAX_ATTEMPTS = 3;
@@ -16,9 +16,9 @@ export async function sendBot(job: JobOf<"SEND_BOT">, run: Run): Promise<Event |
   if (run.isResumed) return { type: "BOT_DELIVERY_UNKNOWN", ...turn };
   if (attempt > 1) await sleep(settings.clock, backOffMs(attempt, (await host.state()).options.sendMs), signal);
   if (signal.aborted) return undefined;
-  const state = await host.state();
-  if (!isAwaited(job, state)) return undefined;
-  if (state.epoch !== epoch) return { type: "BOT_SEND_FAILED", ...turn, retryable: false };
+  const verdict = standing(job, await host.state());
+  if (verdict === "over") return undefined;
+  if (verdict === "fenced") return { type: "BOT_SEND_FAILED", ...turn, retryable: false };
 
   const replyToMessageId = answeredBy(turnId);
   const message: OutgoingMessage = { conversationId, clientMessageId, author: "ai", text, epoch, replyToMessageId };
@@ -46,9 +46,10 @@ async function lookUp(id: string, limitMs: number | false | undefined, run: Run)
   return typeof found?.delivered === "boolean" ? found.delivered : null;
 }
 
-export async function sendReply({ message }: JobOf<"SEND_REPLY">, run: Run): Promise<undefined> {
+export async function sendReply(job: JobOf<"SEND_REPLY">, run: Run): Promise<undefined> {
+  const { message } = job;
   const { sendMs } = (await run.host.state()).options;
-  let outcome = run.isResumed ? "unknown" : await sendWhileOwner(message, sendMs, run);
+  let outcome = run.isResumed ? "unknown" : await sendWhileOwner(job, sendMs, run);
   for (let attempt = 1; outcome === "unknown" && attempt <= MAX_ATTEMPTS; attempt++) {
     await sleep(run.settings.clock, backOffMs(attempt, sendMs), run.signal);
     const delivered = await lookUp(message.messageId, sendMs, run);
@@ -60,17 +61,18 @@ export async function sendReply({ message }: JobOf<"SEND_REPLY">, run: Run): Pro
 }
 
 async function sendWhileOwner(
-  { messageId: clientMessageId, author, text, epoch }: StoredMessage,
+  job: JobOf<"SEND_REPLY">,
   sendMs: number | false | undefined,
   run: Run,
 ): Promise<SendResult["outcome"]> {
   const { conversationId, settings, host } = run;
+  const { messageId: clientMessageId, author, text, epoch } = job.message;
   const message = { conversationId, clientMessageId, author, text, epoch };
   for (let attempt = 1; attempt <= MAX_ATTEMPTS; attempt++) {
     // The first send was accepted under its epoch, so a goodbye just before a release still leaves.
     if (attempt > 1) {
       await sleep(settings.clock, backOffMs(attempt, sendMs), run.signal);
-      if (run.signal.aborted || (await host.state()).epoch !== epoch) break;
+      if (run.signal.aborted || standing(job, await host.state()) !== "due") break;
     }
     const result = await ask(run, "chat", () =>
       within(settings.clock, sendMs, run.signal, (signal) => settings.chat?.send(message, { signal })),

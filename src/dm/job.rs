@@ -1,0 +1,84 @@
+//! Whether work that a host has begun, or stored for later, is still wanted.
+
+use super::Mode;
+use super::state::SendInFlight;
+use crate::Id;
+use serde::{Deserialize, Serialize};
+
+#[derive(Deserialize)]
+#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+enum Kind {
+    Generate,
+    Moderate,
+    SendBot,
+    ReconcileDelivery,
+    NotifyHumans,
+    SendReply,
+    Translate,
+}
+
+#[derive(Deserialize)]
+struct Written {
+    epoch: u32,
+}
+
+/// An effect with the epoch that emitted it, or work on a message.
+#[derive(Deserialize)]
+pub struct Job {
+    #[serde(rename = "type")]
+    kind: Kind,
+    #[serde(default)]
+    epoch: Option<u32>,
+    #[serde(default)]
+    attempt: u32,
+    #[serde(default)]
+    message: Option<Written>,
+}
+
+/// The few fields of a stored state that decide, so that asking does not read all of it.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Progress {
+    mode: Mode,
+    epoch: u32,
+    #[serde(default)]
+    pending_agent_id: Option<Id>,
+    #[serde(default)]
+    send: Option<SendInFlight>,
+}
+
+/// What a host does with a job.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "wasm-dm", derive(tsify::Tsify))]
+#[serde(rename_all = "snake_case")]
+pub enum Standing {
+    /// Go on.
+    Due,
+    /// Authority moved, so send nothing more. Still say how the send ended.
+    Fenced,
+    /// Nothing waits for it: do not begin it, or abort it.
+    Over,
+}
+
+impl Job {
+    pub fn standing(&self, now: &Progress) -> Standing {
+        let epoch = self.message.as_ref().map(|message| message.epoch).or(self.epoch);
+        let is_current = epoch == Some(now.epoch);
+        let send = now.send.as_ref().filter(|send| Some(send.epoch) == epoch);
+        let is_awaited = match self.kind {
+            Kind::Generate => is_current && now.mode == Mode::AiGenerating,
+            Kind::Moderate => is_current && now.mode == Mode::Moderating,
+            Kind::SendBot => {
+                send.is_some_and(|send| send.sends == self.attempt && send.lookups == 0)
+            }
+            Kind::ReconcileDelivery => send.is_some_and(|send| send.lookups == self.attempt),
+            Kind::NotifyHumans => is_current && now.pending_agent_id.is_none(),
+            Kind::SendReply | Kind::Translate => true,
+        };
+        match self.kind {
+            _ if !is_awaited => Standing::Over,
+            Kind::SendBot | Kind::SendReply if !is_current => Standing::Fenced,
+            _ => Standing::Due,
+        }
+    }
+}

@@ -1,0 +1,66 @@
+//! A job's standing agrees with what the reducer would do with its answer.
+
+use crate::native::read;
+use crate::portable_test;
+use floorkeeper::dm::job::{Job, Standing};
+use floorkeeper::dm::{AgentAction, Effect, State};
+use serde_json::{Value, json};
+
+fn standing(job: &Value, state: &Value) -> Standing {
+    read::<Job>(job).unwrap().standing(&read(state).unwrap())
+}
+
+/// The jobs of one event, as a host stores them.
+pub fn jobs_of(effects: &[Effect], state: &State) -> Vec<Value> {
+    let jobs = effects.iter().filter_map(|effect| match effect {
+        Effect::ShowStatus { .. } => None,
+        Effect::NotifyHumans { .. } => {
+            Some(json!({ "type": "NOTIFY_HUMANS", "epoch": state.epoch() }))
+        }
+        _ => Some(json!(effect)),
+    });
+    jobs.collect()
+}
+
+fn is_awaited(job: &Value, state: &State) -> bool {
+    let mut answer = job.clone();
+    answer["delivered"] = Value::Null;
+    answer["type"] = json!(match job["type"].as_str().unwrap() {
+        "GENERATE" => "AI_FAILED",
+        "MODERATE" => "MODERATION_APPROVED",
+        "SEND_BOT" => "BOT_DELIVERY_UNKNOWN",
+        "RECONCILE_DELIVERY" => "DELIVERY_RECONCILED",
+        _ => {
+            let is_unclaimed = state.view().actions.agent.contains(&AgentAction::Claim);
+            return is_unclaimed && job["epoch"] == state.epoch();
+        }
+    });
+    state.clone().apply(read(&answer).unwrap()).unwrap().rejected.is_none()
+}
+
+pub fn assert_standings(jobs: &[Value], state: &State) {
+    let stored = json!(state);
+    for job in jobs {
+        let expected = if !is_awaited(job, state) {
+            Standing::Over
+        } else if job["type"] == "SEND_BOT" && job["epoch"] != state.epoch() {
+            Standing::Fenced
+        } else {
+            Standing::Due
+        };
+        assert_eq!(standing(job, &stored), expected, "{job} in {stored}");
+    }
+}
+
+#[portable_test]
+fn a_change_of_authority_fences_an_agents_reply_and_no_translation() {
+    let state = json!({ "mode": "human_active", "epoch": 4 });
+    for (kind, epoch, expected) in [
+        ("SEND_REPLY", 4, Standing::Due),
+        ("SEND_REPLY", 3, Standing::Fenced),
+        ("TRANSLATE", 3, Standing::Due),
+    ] {
+        let job = json!({ "type": kind, "message": { "epoch": epoch } });
+        assert_eq!(standing(&job, &state), expected, "{job}");
+    }
+}
