@@ -57,7 +57,12 @@ export function ensureCrate(crate, version, folder = `${crate}-${version}`) {
   const prefix = join(toolCache, folder);
   if (!existsSync(join(prefix, "bin"))) {
     progress(`Building ${crate} ${version}. This takes a few minutes, once.`);
-    run("cargo", ["install", crate, "--version", version, "--root", prefix]);
+    // The newest dependencies may need a newer Rust, so they are only for a registry that lacks a locked one.
+    const install = ["install", crate, "--version", version, "--root", prefix];
+    if (!attempt("cargo", [...install, "--locked"])) {
+      progress(`Building ${crate} again, without its lock file`);
+      run("cargo", install);
+    }
   }
   putOnPath(join(prefix, "bin"));
 }
