@@ -4,7 +4,7 @@ import { createStore } from "../core/store.js";
 import type { Effect, Rejection, StatusCode } from "../generated/dm.js";
 import { type Act, userActions, written } from "./actions.js";
 import type { ActionResult, Conversation, ConversationEvent, ConversationView } from "./api.js";
-import { type Host, isAwaited, type Job, type JobOf, standing } from "./effects/job.js";
+import type { Host, Job, JobOf } from "./effects/job.js";
 import { perform } from "./effects/perform.js";
 import { requestTranslation } from "./effects/translate.js";
 import { type Advanced, Amendment, createEngine, type Input } from "./engine.js";
@@ -51,7 +51,7 @@ export function createConversation(config: ConversationConfig): Conversation {
     if (step) settings.tell(conversationId, step);
     if (rejected || isClosed) return;
     for (const [controller, job] of running) {
-      if (isClosed || isAwaited(job, engine.state())) continue;
+      if (isClosed || engine.standing(job) !== "over") continue;
       running.delete(controller);
       controller.abort();
     }
@@ -63,7 +63,7 @@ export function createConversation(config: ConversationConfig): Conversation {
   /** With no chat service the transcript is the message store, so the fence and the delivery are one step. */
   function deliverHere(job: JobOf<"SEND_BOT">): void {
     const { epoch, turnId } = job;
-    const isDue = standing(job, engine.state()) === "due";
+    const isDue = engine.standing(job) === "due";
     store.dispatch({ type: isDue ? "BOT_DELIVERED" : "BOT_SEND_FAILED", epoch, turnId, retryable: false });
   }
 
@@ -77,7 +77,7 @@ export function createConversation(config: ConversationConfig): Conversation {
   }
 
   async function run(job: Job, isResumed: boolean): Promise<void> {
-    if (isClosed || !isAwaited(job, engine.state())) return;
+    if (isClosed || engine.standing(job) === "over") return;
     const controller = new AbortController();
     running.set(controller, job);
     const answer = await perform(job, { conversationId, settings, host, signal: controller.signal, isResumed });

@@ -3,7 +3,7 @@ import { parseStored, share } from "../core/data.js";
 import { FloorkeeperError } from "../core/error.js";
 import { reword } from "../core/status.js";
 import type { Engine } from "../core/store.js";
-import type { Applied, View } from "../generated/dm.js";
+import type { Applied, Standing, View } from "../generated/dm.js";
 import type { ConversationEvent, ConversationView } from "./api.js";
 import type { ConversationConfig } from "./conversation.js";
 import { type Job, jobsOf } from "./effects/job.js";
@@ -41,6 +41,8 @@ export interface ConversationEngine extends Engine<Input, Advanced, Conversation
   state(): State;
   /** The reducer's view alone. */
   present(): View;
+  /** Asks the store itself, which costs no snapshot. */
+  standing(job: Job): Standing;
 }
 
 export function createEngine(config: ConversationConfig, settings: Settings, hasPorts: boolean): ConversationEngine {
@@ -124,6 +126,7 @@ export function createEngine(config: ConversationConfig, settings: Settings, has
     dispatch,
     state: () => (state ??= store.snapshot()),
     present: () => store.view(),
+    standing: (job) => call(() => store.standing(job)),
     view(previous) {
       const next = store.view();
       reword(next.status, statusTexts);

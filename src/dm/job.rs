@@ -1,7 +1,7 @@
 //! Whether work that a host has begun, or stored for later, is still wanted.
 
-use super::Mode;
 use super::state::SendInFlight;
+use super::{Mode, State};
 use crate::Id;
 use serde::{Deserialize, Serialize};
 
@@ -45,6 +45,18 @@ pub struct Progress {
     pending_agent_id: Option<Id>,
     #[serde(default)]
     send: Option<SendInFlight>,
+}
+
+impl From<&State> for Progress {
+    fn from(state: &State) -> Self {
+        Self {
+            mode: state.mode(),
+            epoch: state.epoch,
+            // An owner counts too, which changes nothing: becoming one moves the epoch.
+            pending_agent_id: state.authority.claimant().cloned(),
+            send: state.send.clone(),
+        }
+    }
 }
 
 /// What a host does with a job.

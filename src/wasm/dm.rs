@@ -15,6 +15,10 @@ fn read_state(state: &JsValue) -> Thrown<State> {
     Ok(reader::parse::<StateFields>(ErrorCode::InvalidState, "state", state)?.load()?)
 }
 
+fn read_job(job: &JsValue) -> Thrown<Job> {
+    reader::parse(ErrorCode::InvalidState, "job", job)
+}
+
 /// A conversation whose state stays in wasm. The pure functions use one for a single call.
 #[wasm_bindgen]
 pub struct DmStore(
@@ -46,6 +50,12 @@ impl DmStore {
         Ok(write(&outcome))
     }
 
+    #[wasm_bindgen(unchecked_return_type = "Standing")]
+    pub fn standing(&self, job: &JsValue) -> Thrown<JsValue> {
+        let job = read_job(job)?;
+        Ok(write(&job.standing(&Progress::from(&*self.0.borrow()))))
+    }
+
     #[wasm_bindgen(js_name = nextDeadline)]
     pub fn next_deadline(&self) -> f64 {
         self.0.borrow().next_deadline().map_or(f64::INFINITY, Millis::get)
@@ -69,7 +79,7 @@ impl DmStore {
 
 #[wasm_bindgen(unchecked_return_type = "Standing")]
 pub fn standing(job: &JsValue, state: &JsValue) -> Thrown<JsValue> {
-    let job: Job = reader::parse(ErrorCode::InvalidState, "job", job)?;
+    let job = read_job(job)?;
     let now: Progress = reader::parse(ErrorCode::InvalidState, "state", state)?;
     Ok(write(&job.standing(&now)))
 }

@@ -49,6 +49,8 @@ pub fn assert_standings(jobs: &[Value], state: &State) {
             Standing::Due
         };
         assert_eq!(standing(job, &stored), expected, "{job} in {stored}");
+        let live = read::<Job>(job).unwrap().standing(&state.into());
+        assert_eq!(live, expected, "{job} in the live {stored}");
     }
 }
 
