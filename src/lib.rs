@@ -18,6 +18,7 @@ mod deadline;
 pub mod dm;
 mod error;
 mod id;
+mod prose;
 mod text;
 mod utf16;
 pub mod voice;

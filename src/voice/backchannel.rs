@@ -1,13 +1,13 @@
 //! Utterances with no content: backchannels, echoes and blanks. They end quietly, and commit nothing.
 
 use super::apply::{Step, Verdict};
-use super::sentence::closing_question;
 use super::turns::{Slot, Turns};
 use super::utterance::{Utterance, UtteranceStage};
-use super::words::{self, Match};
 use super::{BargeIn, Options, Phase, Reason, Turn};
 use crate::Utf16;
 use crate::error::require;
+use crate::prose::sentence::closing_question;
+use crate::prose::words::{self, Match};
 
 /// The text of the audio that a listening turn began over.
 pub(crate) fn audio_under(turn: &Turn, turns: &Turns) -> Utf16 {

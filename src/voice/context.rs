@@ -1,7 +1,7 @@
 //! The committed conversation as messages for a model.
 
-use super::words::append_piece;
 use super::{Call, CallStatus, HistoryMessage, Phase, Session, Speaker, Turn};
+use crate::prose::words::append_piece;
 use crate::text::{is_blank, joined, trim, units};
 use crate::wire::Scalar;
 use serde::{Deserialize, Deserializer, Serialize, de};

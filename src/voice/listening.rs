@@ -4,10 +4,10 @@ use super::apply::{Cx, MAX_LISTENING, MAX_TURNS, NotApplied, Step, Verdict, has_
 use super::reply::{Cue, Sound};
 use super::turns::Slot;
 use super::utterance::{Utterance, UtteranceStage};
-use super::words::{Match, append_piece, same_words};
 use super::{LatencyName, Phase, Reason, Turn};
 use crate::Id;
 use crate::error::require;
+use crate::prose::words::{Match, append_piece, same_words};
 use crate::text::{MAX_TEXT_UNITS, exceeds, is_blank, trim};
 
 impl Step<'_> {

@@ -46,8 +46,6 @@ mod options;
 mod record;
 mod recovery;
 mod reply;
-pub(crate) mod sentence;
-pub(crate) mod speakable;
 mod speculation;
 mod speech;
 mod spoken_answer;
@@ -61,7 +59,6 @@ mod turn;
 pub(crate) mod turns;
 mod utterance;
 mod view;
-pub(crate) mod words;
 
 pub use context::{ContextOptions, FunctionCall, Message, ToolCall};
 pub use effect::{Change, Effect, Outcome, Reason, Rejection};

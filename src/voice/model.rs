@@ -2,12 +2,13 @@
 
 use super::apply::{Cx, NotApplied, Step, Verdict, has_room};
 use super::reply::{Reply, Request, Stream};
-use super::sentence::{Flow, has_words};
 use super::status::Failure;
 use super::turns::Slot;
 use super::utterance::UtteranceStage;
-use super::{CallStatus, Effect, LatencyName, Phase, Reason, Turn, speakable};
+use super::{CallStatus, Effect, LatencyName, Phase, Reason, Turn};
 use crate::error::require;
+use crate::prose::sentence::{Flow, has_words};
+use crate::prose::speakable;
 use crate::text::MAX_TEXT_UNITS;
 use crate::utf16::{self, decode, is_high_surrogate};
 use crate::{Id, Utf16};

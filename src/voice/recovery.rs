@@ -1,11 +1,11 @@
 //! The ways on from a reply that broke off. The view offers exactly what these accept.
 
 use super::apply::{Step, Verdict};
-use super::sentence::{Flow, has_words, sentence_start};
 use super::turns::Slot;
 use super::{DeliveredVia, Phase, Reason, Turn};
 use crate::Id;
 use crate::error::require;
+use crate::prose::sentence::{Flow, has_words, sentence_start};
 
 impl Turn {
     pub(super) fn can_retry_model(&self) -> bool {

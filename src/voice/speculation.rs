@@ -2,10 +2,10 @@
 
 use super::apply::{Cx, Step, Verdict};
 use super::reply::Request;
-use super::sentence::Flow;
 use super::{Phase, Reason, Session, Turn};
 use crate::Id;
 use crate::error::require;
+use crate::prose::sentence::Flow;
 use crate::text::is_blank;
 
 impl Session {

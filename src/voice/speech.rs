@@ -2,11 +2,11 @@
 
 use super::apply::{Cx, Verdict};
 use super::reply::{Cue, Playback, Reply, Request, Sound};
-use super::sentence::{Flow, ends_sentence, has_words, next_piece};
-use super::words::whole_words;
 use super::{DeliveredVia, Effect, InterruptedPolicy, LatencyName, Phase, Reason, Turn};
 use crate::Id;
 use crate::error::require;
+use crate::prose::sentence::{Flow, ends_sentence, has_words, next_piece};
+use crate::prose::words::whole_words;
 use crate::text::trim;
 use crate::utf16::{as_char, decode, is_blank, is_high_surrogate};
 

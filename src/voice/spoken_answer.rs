@@ -4,10 +4,10 @@ use super::apply::{Step, Verdict};
 use super::backchannel::echo;
 use super::state::Floor;
 use super::turns::{Slot, Turns};
-use super::words::Match;
 use super::{Call, Reason, Session, Turn};
 use crate::Id;
 use crate::error::require;
+use crate::prose::words::Match;
 
 /// The oldest waiting call. An utterance that was under way when any was shown answers something else.
 fn answerable<'a>(floor: &Floor, turns: &'a Turns, utterance: &Turn) -> Option<&'a Call> {

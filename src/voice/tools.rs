@@ -2,10 +2,10 @@
 
 use super::apply::{Cx, NotApplied, Verdict, has_room};
 use super::record::{placeholder, record};
-use super::sentence::Flow;
 use super::status::Failure;
 use super::{Effect, Options, Phase, Reason, Turn};
 use crate::error::require;
+use crate::prose::sentence::Flow;
 use crate::wire::is_zero;
 use crate::{Id, Millis};
 use serde::{Deserialize, Serialize};

@@ -140,7 +140,7 @@ impl Turn {
     pub fn transcript(&self) -> TranscriptTurn {
         let mut given = String::new();
         for text in self.rounds.iter().chain(&self.delivered_assistant_text) {
-            given = super::words::append_piece(trim(&given), trim(text));
+            given = crate::prose::words::append_piece(trim(&given), trim(text));
         }
         let given = trim(&given);
         TranscriptTurn {

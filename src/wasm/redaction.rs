@@ -1,11 +1,11 @@
 //! What an event log must keep of a text for it to replay the same. The recorder asks after each event.
 
 use super::voice::VoiceStore;
+use crate::prose::sentence::mask::stand_in;
+use crate::prose::words::{self, Match};
 use crate::text::is_blank;
 use crate::utf16::decode;
 use crate::voice::backchannel::audio_under;
-use crate::voice::sentence::mask::stand_in;
-use crate::voice::words::{self, Match};
 use wasm_bindgen::prelude::*;
 
 #[wasm_bindgen]

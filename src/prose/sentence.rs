@@ -4,7 +4,7 @@
 //! it. So the pieces cannot depend on how the stream was cut, and a delta costs only its own length.
 
 mod dot;
-pub(super) mod mark;
+pub(crate) mod mark;
 #[cfg(feature = "wasm-voice")]
 pub(crate) mod mask;
 
@@ -93,7 +93,7 @@ pub(crate) fn sentence_start(draft: &[u16], offset: usize) -> usize {
 }
 
 /// Whether the text up to `offset`, which was handed out, is whole sentences.
-pub(super) fn ends_sentence(draft: &[u16], offset: usize) -> bool {
+pub(crate) fn ends_sentence(draft: &[u16], offset: usize) -> bool {
     let next = offset + leading_space(&draft[offset..]);
     if has_words(&draft[next..]) {
         return sentence_start(draft, next) == next;

@@ -2,9 +2,9 @@
 
 use super::mark::{Mark, is_letter, run_start};
 use super::{Break, break_before, dot};
+use crate::prose::words::UNSPACED_FILLER;
 use crate::text::is_unspaced;
 use crate::utf16::{as_char, is_high_surrogate};
-use crate::voice::words::UNSPACED_FILLER;
 
 /// What stands for the unit at `at`. The stand-ins keep no letter, digit or symbol. They are cut as
 /// the draft is, into pieces and into words, and `speakable` lets them through at once.

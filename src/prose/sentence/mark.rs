@@ -4,7 +4,7 @@ use crate::text::is_space;
 use crate::utf16::as_char;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(in crate::voice) enum Mark {
+pub(crate) enum Mark {
     /// A letter or digit of any script.
     Letter,
     Space,
@@ -24,7 +24,7 @@ pub(in crate::voice) enum Mark {
 
 impl Mark {
     /// Whatever is not listed is a letter, which spares the wasm Unicode's tables.
-    pub(in crate::voice) fn of(unit: u16) -> Self {
+    pub(crate) fn of(unit: u16) -> Self {
         match as_char(unit) {
             'a'..='z' | 'A'..='Z' | '0'..='9' => Self::Letter,
             '\n' => Self::LineBreak,
@@ -55,16 +55,16 @@ impl Mark {
     }
 }
 
-pub(in crate::voice) fn is_letter(unit: u16) -> bool {
+pub(crate) fn is_letter(unit: u16) -> bool {
     Mark::of(unit) == Mark::Letter
 }
 
 /// Where the units before `end` that match begin.
-pub(in crate::voice) fn run_start(text: &[u16], end: usize, matches: fn(u16) -> bool) -> usize {
+pub(crate) fn run_start(text: &[u16], end: usize, matches: fn(u16) -> bool) -> usize {
     text[..end].iter().rposition(|&unit| !matches(unit)).map_or(0, |last| last + 1)
 }
 
 /// The character before `offset`. The start of a text counts as the start of a line.
-pub(in crate::voice) fn char_before(text: &[u16], offset: usize) -> char {
+pub(crate) fn char_before(text: &[u16], offset: usize) -> char {
     text.get(offset.wrapping_sub(1)).map_or('\n', |&unit| as_char(unit))
 }

@@ -45,11 +45,11 @@ pub(crate) fn spoken_form(text: &str) -> String {
 }
 
 /// The same words, apart from letter case and punctuation that touches no digit.
-pub(super) fn same_words(a: &str, b: &str) -> bool {
+pub(crate) fn same_words(a: &str, b: &str) -> bool {
     spoken_form(a) == spoken_form(b)
 }
 
-pub(super) fn append_piece(text: &str, piece: &str) -> String {
+pub(crate) fn append_piece(text: &str, piece: &str) -> String {
     let touches = text.chars().next_back().is_some_and(is_unspaced)
         || piece.chars().next().is_some_and(is_unspaced);
     joined(&[text, if touches { "" } else { " " }, piece])
@@ -76,7 +76,7 @@ fn is_in_word(unit: u16) -> bool {
 }
 
 /// What a redacted log writes for a letter of a script without spaces. For others it writes an x.
-pub(super) const UNSPACED_FILLER: char = '口';
+pub(crate) const UNSPACED_FILLER: char = '口';
 
 /// Whether this is a redacted log's stand-in.
 fn is_filler(text: &[u16]) -> bool {

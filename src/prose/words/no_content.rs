@@ -3,9 +3,9 @@
 use super::{is_digit, is_filler, is_punctuation};
 use crate::Utf16;
 use crate::case::lowercase;
+use crate::prose::sentence::has_words;
 use crate::text::{is_space, is_unspaced};
 use crate::utf16::as_char;
-use crate::voice::sentence::has_words;
 
 /// An echo repeats at least this many words.
 const ECHO_WORDS: usize = 4;

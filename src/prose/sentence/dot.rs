@@ -3,9 +3,9 @@
 
 use super::mark::{Mark, char_before, is_letter, run_start};
 use crate::case::{is_capital, is_small};
+use crate::prose::words::spoken_form;
 use crate::text::{is_space, is_unspaced};
 use crate::utf16::{as_char, decode};
-use crate::voice::words::spoken_form;
 
 /// Titles and abbreviations that a capital may follow. One before a small letter or, if it is
 /// short, before a number needs no entry.
