@@ -60,22 +60,28 @@ pub(crate) fn is_zero(count: &u32) -> bool {
     *count == 0
 }
 
-/// The version of the stored form.
-#[derive(Clone, Copy, Debug)]
-#[cfg_attr(feature = "wasm", derive(tsify::Tsify), tsify(type = "1"))]
-pub struct Format;
+/// The version of a reducer's stored form.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "wasm", derive(tsify::Tsify), tsify(type = "1 | 2"))]
+pub enum Format {
+    /// It leaves out some options that have the default of its day.
+    V1 = 1,
+    /// It writes every option, so that a default can change.
+    V2 = 2,
+}
 
 impl Serialize for Format {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_u32(1)
+        serializer.serialize_u32(*self as u32)
     }
 }
 
 impl<'de> Deserialize<'de> for Format {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         match u32::deserialize(deserializer)? {
-            0 => Err(de::Error::custom("must be 1")),
-            1 => Ok(Self),
+            0 => Err(de::Error::custom("must be 1 or 2")),
+            1 => Ok(Self::V1),
+            2 => Ok(Self::V2),
             _ => Err(de::Error::custom("is newer than this release reads; upgrade floorkeeper")),
         }
     }

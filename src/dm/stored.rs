@@ -108,7 +108,7 @@ impl From<&State> for StateFields {
             _ => {}
         }
         Self {
-            format: Format,
+            format: Format::V1,
             conversation_id: state.conversation_id.clone(),
             options: state.options,
             mode: state.mode(),

@@ -45,7 +45,7 @@ impl super::Session {
             options: &'a Options,
             floor: &'a Floor,
         }
-        Borrowed { format: Format, options: &self.options, floor: &self.floor }
+        Borrowed { format: Format::V1, options: &self.options, floor: &self.floor }
     }
 
     /// A session of `count` turns, none of them loaded yet.
@@ -71,7 +71,7 @@ impl Serialize for super::Session {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         Session {
             header: Header {
-                format: Format,
+                format: Format::V1,
                 options: self.options.clone(),
                 floor: self.floor.clone(),
             },
