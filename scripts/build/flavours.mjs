@@ -1,6 +1,6 @@
 // The trees of `pkg`. Each holds every entry point, so that all of an app's imports meet in one copy of a reducer.
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
+import { readdirSync } from "node:fs";
+import { basename, dirname, join, sep } from "node:path";
 import { root } from "../lib/run.mjs";
 
 export const template = join(root, "pkg-template");
@@ -24,11 +24,10 @@ export const FLAVOURS = [
   { name: "no-wasm-cjs", format: "cjs", codec: "ours", loader: "no-wasm" },
 ];
 
-/** What follows `floorkeeper/` in each public import. Each is a folder of `pkg-template` with an `index.ts`. */
+/** What follows `floorkeeper/` in each public import: the folders of `pkg-template` that have an `index.ts`. */
 export function entryPoints() {
-  const { exports } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
-  return Object.keys(exports)
-    .map((path) => path.slice("./".length))
-    .filter((entry) => entry !== "package.json" && !entry.startsWith("no-wasm/"))
+  return readdirSync(template, { recursive: true, encoding: "utf8" })
+    .filter((path) => basename(path) === "index.ts")
+    .map((path) => dirname(path).replaceAll(sep, "/"))
     .sort();
 }

@@ -1,13 +1,12 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { readdirSync, readFileSync } from "node:fs";
-import { basename, dirname } from "node:path";
+import { readFileSync } from "node:fs";
 import { test } from "node:test";
 import { build } from "esbuild";
-import { entryPoints, template } from "../../scripts/build/flavours.mjs";
+import { entryPoints } from "../../scripts/build/flavours.mjs";
 import { root } from "../../scripts/lib/run.mjs";
 
-const { exports, peerDependencies } = JSON.parse(readFileSync(`${root}/package.json`, "utf8"));
+const { peerDependencies } = JSON.parse(readFileSync(`${root}/package.json`, "utf8"));
 
 /** The trees of `pkg` that a bundle draws on, if the app both imports and requires every entry point. */
 async function treesBundled(prefix, conditions) {
@@ -50,20 +49,19 @@ test("under browser without module, as in Jest's jsdom, imports and requires get
   assert.deepEqual((await treesBundled("floorkeeper", ["browser"])).sort(), ["cjs", "esm-with-codec"]);
 });
 
-test("every index.ts is named in exports, and every entry point has the conditions of floorkeeper/voice", () => {
-  const indexes = readdirSync(template, { recursive: true }).filter((path) => basename(path) === "index.ts");
-  assert.deepEqual(entryPoints(), indexes.map(dirname).sort());
-  for (const entry of entryPoints()) {
-    for (const prefix of ["./", "./no-wasm/"]) {
-      const expected = JSON.stringify(exports[`${prefix}voice`]).replaceAll("/voice/", `/${entry}/`);
-      assert.equal(JSON.stringify(exports[prefix + entry]), expected);
-    }
-  }
+test("the entry points are the documented ones, so a stray index.ts cannot become public", () => {
+  const documented = readFileSync(`${root}/docs/installing.md`, "utf8").match(/(?<=^\| `floorkeeper\/)[^`]+/gm);
+  assert.deepEqual(entryPoints(), documented.sort());
 });
 
-test("a mistyped or internal path is refused as not exported", async () => {
-  for (const path of ["floorkeeper/voices", "floorkeeper/core", "floorkeeper/no-wasm/voices"]) {
-    await assert.rejects(import(path), { code: "ERR_PACKAGE_PATH_NOT_EXPORTED" });
+test("a mistyped or internal path cannot be imported", async () => {
+  for (const path of [
+    "floorkeeper/voices",
+    "floorkeeper/core",
+    "floorkeeper/core/store.js",
+    "floorkeeper/no-wasm/voices",
+  ]) {
+    await assert.rejects(import(path), { code: "ERR_MODULE_NOT_FOUND" });
   }
 });
 
