@@ -1,9 +1,11 @@
 // Chooses the seeded runs, and records what the pure API makes of them.
 import { readFileSync } from "node:fs";
 import { randomRun } from "../support/events.mjs";
+import { DM_TRANSITIONS } from "./dm-transitions.mjs";
 import { STATE_EVERY } from "./replay.mjs";
-import { TRANSITIONS } from "./transitions.mjs";
+import { VOICE_TRANSITIONS } from "./voice-transitions.mjs";
 
+const TRANSITIONS = { voice: VOICE_TRANSITIONS, dm: DM_TRANSITIONS };
 const RUNS = 1000;
 /** Past the first thousand, a seed is kept only if it reaches something new. */
 const LAST_SEED = 20_000;

@@ -5,18 +5,21 @@ mod binding;
 mod cases;
 mod conformance;
 mod dm;
+mod dm_properties;
+mod dm_stored;
 mod history;
 mod hosts;
 mod jobs;
 mod laws;
 mod native;
-mod properties;
 mod random;
 mod stored;
 mod text;
 mod text_laws;
 mod values;
 mod voice;
+mod voice_properties;
+mod voice_stored;
 mod words;
 
 #[cfg(not(target_arch = "wasm32"))]

@@ -15,3 +15,5 @@ export function seeded(seed) {
     pick: (choices) => choices[below(choices.length)],
   };
 }
+
+export const words = (list) => list.split(/\s+/);

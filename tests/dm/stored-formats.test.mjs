@@ -4,34 +4,9 @@ import { readFileSync } from "node:fs";
 import { test } from "node:test";
 import * as dm from "floorkeeper/dm";
 import { createVirtualClock, replay } from "floorkeeper/testing";
-import * as voice from "floorkeeper/voice";
 
 const fixture = (name) => readFileSync(new URL(`../fixtures/${name}`, import.meta.url), "utf8");
-const phases = (session) => session.order.map((id) => session.turns[id].phase);
 const rejections = ({ steps }) => steps.flatMap(({ rejected }) => rejected?.reason ?? []);
-const PHASES = ["aborted", "complete", "aborted", "failed", "speaking", "listening"];
-
-test("a voice session of format 1 opens whole, and recovers to what was heard", () => {
-  const json = fixture("voice-session-1.json");
-  const session = voice.restore(json);
-  assert.deepEqual(session, JSON.parse(json));
-  assert.deepEqual(phases(session), PHASES);
-  assert.deepEqual(
-    voice.compileContext(voice.reduce(session, { type: "RECOVERED" }), { system: false }).map(({ content }) => content),
-    [
-      "I live in Graz.",
-      "Any trains?",
-      "One leaves…",
-      "Book it.",
-      null,
-      "seat held",
-      "Booked 🚂",
-      "九時ですか",
-      "And back?",
-      "At six.",
-    ],
-  );
-});
 
 test("a DM state of format 1 opens whole in each of the nine modes", () => {
   const states = JSON.parse(fixture("dm-states-1.json"));
@@ -49,8 +24,7 @@ test("a DM conversation of format 1 opens whole, and its agent can go on", (t) =
   assert.equal(conversation.reply({ agentId: "a", text: "Found it." }).rejected, undefined);
 });
 
-test("event logs of format 1 replay", () => {
-  const [spoken, written] = [replay(fixture("voice-log-1.jsonl")), replay(fixture("dm-log-1.jsonl"))];
-  assert.deepEqual([phases(spoken.steps.at(-1).state), rejections(spoken)], [PHASES, ["wrong_phase"]]);
+test("a DM log of format 1 replays", () => {
+  const written = replay(fixture("dm-log-1.jsonl"));
   assert.deepEqual([written.steps.at(-1).state.agentId, rejections(written)], ["a", ["already_claimed"]]);
 });
