@@ -5,7 +5,7 @@ import type { StoredMessage } from "../message.js";
 import type { State } from "../types.js";
 import type { ConnectionView, InboxView } from "./api.js";
 
-/** Clients announce this as `protocol`. The first release announces nothing, and is sent only what it knows. */
+/** Clients announce this as `protocol` in every query. */
 export const PROTOCOL = 2;
 
 /**
@@ -58,6 +58,23 @@ export interface Answer extends Update {
   rejected?: Rejection;
   /** The server's time. The first release does not send it. */
   now?: number;
+}
+
+/** The body of a request to the `events` route. */
+export interface EventRequest {
+  /** A request that is repeated under the same id applies once. */
+  requestId: string;
+  event: Command;
+  /** Who the client takes itself for: an agent's id, or `""` for the user. Another party's credentials get a 409. */
+  sender?: string;
+}
+
+/** The body of every error that the handler answers with. */
+export interface RefusalBody {
+  /** Tells the handler's answer from that of a proxy, which a client treats as an outage. */
+  refusedBy: "floorkeeper";
+  error: string;
+  retryAfterMs?: number;
 }
 
 export interface InboxRequest {
