@@ -67,7 +67,7 @@ export async function startCluster({ profile = "fenced", through } = {}) {
 
     /** Sends one event, and gives the answer. @param {string} who @param {string} conversationId @param {object} event */
     async post(who, conversationId, event, since = 0) {
-      const response = await balanced(`/events?conversationId=${conversationId}&since=${since}`, {
+      const response = await balanced(`/events?protocol=2&conversationId=${conversationId}&since=${since}`, {
         method: "POST",
         headers: { "x-who": who, "content-type": "application/json" },
         body: JSON.stringify({ requestId: `r${requestCount}`, event }),

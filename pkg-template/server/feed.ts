@@ -1,7 +1,7 @@
 // Held requests: each reads, and reads again when something that it read has changed.
 import type { Clock } from "../core/clock.js";
 import type { Listed, Lists } from "./lists.js";
-import type { ConversationReader, Position, Reader, Reading } from "./reader.js";
+import type { ConversationReader, Position, Reading, Role } from "./reader.js";
 import type { Change } from "./tables/changes.js";
 import type { Watch } from "./watch.js";
 
@@ -21,7 +21,7 @@ export interface InboxRows {
 /** What a held request may read. It is woken by a change to any of it. */
 export interface Reads {
   /** Needs no query while the client is up to date. */
-  conversation(conversationId: string, position: Position, reader: Reader): Promise<Reading>;
+  conversation(conversationId: string, position: Position, role: Role): Promise<Reading>;
   inbox(query: InboxQuery): Promise<InboxRows>;
 }
 
@@ -50,13 +50,13 @@ export function createFeed(source: ConversationReader, lists: Lists, watch: Watc
         stops = undefined;
       },
 
-      async conversation(conversationId, position, reader) {
+      async conversation(conversationId, position, role) {
         const { watched, stop } = watch.follow(conversationId, wake);
         untilStopped(stop);
         await watch.ready();
         const { known, outdatings } = watched;
         if (known && isAt(position, known)) return known;
-        const reading = await source.read(conversationId, position, reader);
+        const reading = await source.read(conversationId, position, role);
         watch.remember(watched, outdatings, reading);
         return reading;
       },

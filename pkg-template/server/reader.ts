@@ -19,11 +19,7 @@ export interface Position {
   stamp?: string;
 }
 
-export interface Reader {
-  role: "user" | "agent";
-  /** False for a released client, which takes every change from the oldest on. */
-  newestFirst: boolean;
-}
+export type Role = "user" | "agent";
 
 export interface Reading {
   version: number;
@@ -32,8 +28,6 @@ export interface Reading {
   messages: Placed[];
   /** Not redacted. */
   state: State;
-  /** More changes follow `version`, which `state` is ahead of. Never with `newestFirst`. */
-  hasMore?: true;
   /** From 1, within its queue. It changes without a new version. */
   queuePosition?: number;
   /** What the client holds no longer counts, and `messages` are the newest. */
@@ -45,7 +39,7 @@ export interface Reading {
 export type ConversationReader = ReturnType<typeof createReader>;
 
 export function createReader(tables: Tables, checks: RowChecks, options: Options) {
-  async function load(conversationId: string, instance: string | undefined, role: Reader["role"], page: Page) {
+  async function load(conversationId: string, instance: string | undefined, role: Role, page: Page) {
     const row = await tables.transcripts.page(conversationId, role, page);
     if (instance !== undefined && instance !== row?.instance) throw gone();
     if (row) checks.require(row);
@@ -62,36 +56,32 @@ export function createReader(tables: Tables, checks: RowChecks, options: Options
     return { version, instance, stamp, messages: messagesOf(row), state: head.state, ...extras };
   }
 
-  async function afresh(conversationId: string, { since, instance }: Position, role: Reader["role"]): Promise<Reading> {
+  async function afresh(conversationId: string, { since, instance }: Position, role: Role): Promise<Reading> {
     const row = await load(conversationId, instance, role, { before: MAX_INTEGER, count: PAGE });
     const reading = present(conversationId, row);
     return row || since > 0 ? { ...reading, afresh: true } : reading;
   }
 
   return {
-    async read(conversationId: string, position: Position, { role, newestFirst }: Reader): Promise<Reading> {
+    async read(conversationId: string, position: Position, role: Role): Promise<Reading> {
       const { since, instance, stamp } = position;
-      if (newestFirst && since === 0) return afresh(conversationId, position, role);
+      if (since === 0) return afresh(conversationId, position, role);
       const row = await load(conversationId, instance, role, { since, count: PAGE });
       const isAhead = since > (row?.version ?? 0) || (stamp !== undefined && stamp !== row?.stampSince);
-      const last = row?.messages[PAGE - 1];
-      const hasMore = row && last && last.version < row.version;
-      if (newestFirst && (isAhead || hasMore)) return afresh(conversationId, position, role);
-      if (isAhead) throw gone();
-      const reading = present(conversationId, row);
-      return hasMore ? { ...reading, version: last.version, stamp: undefined, hasMore } : reading;
+      const isFarBehind = row?.messages.length === PAGE;
+      return isAhead || isFarBehind ? afresh(conversationId, position, role) : present(conversationId, row);
     },
 
     async older(
       conversationId: string,
       { before, instance }: { before: number; instance?: string },
-      role: Reader["role"],
+      role: Role,
     ): Promise<Pick<Reading, "messages" | "olderBefore" | "state">> {
       return present(conversationId, await load(conversationId, instance, role, { before, count: PAGE }));
     },
 
     /** The conversation with all of its messages, if there is one. */
-    async whole(conversationId: string, role: Reader["role"]): Promise<Reading | undefined> {
+    async whole(conversationId: string, role: Role): Promise<Reading | undefined> {
       const row = await load(conversationId, undefined, role, { before: MAX_INTEGER, count: MAX_INTEGER });
       return row && present(conversationId, row);
     },

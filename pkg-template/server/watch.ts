@@ -112,8 +112,8 @@ export function createWatch(tables: Tables, clock: Clock) {
 
     /** Keeps a reading, unless the conversation was outdated after `outdatings` was read. */
     remember(watched: Watched, outdatings: number, reading: Reading): void {
-      const { version, instance, stamp, state, queuePosition, hasMore } = reading;
-      if (hasMore || watched.outdatings !== outdatings) return;
+      const { version, instance, stamp, state, queuePosition } = reading;
+      if (watched.outdatings !== outdatings) return;
       const { known } = watched;
       if (known) {
         // Other requests wait on what is known. If it were replaced, the next look would find nothing to wake them for.

@@ -100,7 +100,7 @@ test("a Cloudflare Worker in Wrangler's local runtime", { timeout }, async (t) =
       { type: "USER_OPTED_IN", epoch: 0 },
       { type: "USER_MESSAGE", messageId: "m1", text: "When?" },
     ]) {
-      const response = await fetch(`${url}/dm/events?conversationId=support-2`, {
+      const response = await fetch(`${url}/dm/events?protocol=2&conversationId=support-2`, {
         method: "POST",
         headers: { ...headers, "content-type": "application/json" },
         body: JSON.stringify({ requestId: event.type, event }),

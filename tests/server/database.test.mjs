@@ -39,7 +39,7 @@ async function holdPoll(authority, id) {
   const handler = authority.handler({ authenticate });
   const init = { headers: { "x-who": `user:${id}` } };
   const poll = async (query) =>
-    (await handler(new Request(`http://app.test/updates?conversationId=${id}&${query}`, init))).json();
+    (await handler(new Request(`http://app.test/updates?protocol=2&conversationId=${id}&${query}`, init))).json();
   const { version, instance } = await poll("since=0");
   return { woken: poll(`since=${version}&instance=${instance}&waitMs=25000`) };
 }

@@ -9,7 +9,7 @@ const pagesRead = ({ link }) => link.statements.filter((sql) => sql.includes('"s
 /** Asks for what came after `last`, as the user's client does. */
 function poll(authority, id, last, waitMs = 25_000) {
   const { version: since, instance, stamp, queuePosition } = last ?? {};
-  const fields = Object.entries({ protocol: 2, conversationId: id, since, instance, stamp, queuePosition, waitMs });
+  const fields = Object.entries({ conversationId: id, since, instance, stamp, queuePosition, waitMs });
   return authority.call(`user:${id}`, `updates?${new URLSearchParams(fields.filter(([, value]) => value))}`);
 }
 

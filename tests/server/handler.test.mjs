@@ -27,6 +27,25 @@ onBothStores((test) => {
     assert.deepEqual([await view("c1"), errors.length], [undefined, 4]);
   });
 
+  test("a request with no protocol, or another, is told to update", async ({ open }) => {
+    const { fetch, url, headers } = (await open()).endpoint("user:c1");
+    for (const protocol of ["", "&protocol=1", "&protocol=3"]) {
+      const response = await fetch(`${url}/updates?conversationId=c1${protocol}`, { headers });
+      assert.equal(response.status, 400);
+      assert.match((await response.json()).error, /update floorkeeper/);
+    }
+  });
+
+  test("what one party wrote is not stored under another's credentials", async ({ open }) => {
+    const { call, view } = await open();
+    const event = { type: "NOTE_ADDED", messageId: "n1", text: "Hi" };
+    const init = (sender) => ({ method: "POST", body: JSON.stringify({ requestId: "r", event, sender }) });
+    for (const sender of ["ana", ""])
+      assert.equal((await call("agent:bo", "events?conversationId=c1", init(sender))).status, 409);
+    assert.equal(await view("c1"), undefined);
+    assert.equal((await call("agent:bo", "actions?conversationId=c1", init("bo"))).status, 200);
+  });
+
   test("a user reaches only their own conversation, and not the waiting list", async ({ open }) => {
     const { call, post } = await open();
     assert.equal((await post("user:c1", { type: "REQUEST_HUMAN" })).status, 200);
@@ -166,7 +185,8 @@ onBothStores((test) => {
     const origin = await listen(t, express().use("/before", listener).use(express.json()).use("/behind", listener));
     const body = JSON.stringify({ requestId: "r", event: message("m1") });
     const headers = { "x-who": "user:c1", "content-type": "application/json" };
-    const post = (path) => fetch(`${origin}/${path}/events?conversationId=c1`, { method: "POST", headers, body });
+    const post = (path) =>
+      fetch(`${origin}/${path}/events?protocol=2&conversationId=c1`, { method: "POST", headers, body });
     assert.equal((await post("before")).status, 200);
     const behind = await post("behind");
     assert.match((await behind.json()).error, /before a body parser such as express\.json/);
@@ -225,7 +245,7 @@ onBothStores((test) => {
     ]) {
       const got = await answer;
       assert.match(got.error, error);
-      assert.deepEqual([got.status, /secret/.test(got.error)], [status, false]);
+      assert.deepEqual([got.status, got.refusedBy, /secret/.test(got.error)], [status, "floorkeeper", false]);
     }
     assert.equal(await view("c1"), undefined);
     assert.equal((await send(`\ufeff${JSON.stringify({ requestId: "r", event: message("m1") })}\r\n`)).status, 200);

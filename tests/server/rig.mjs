@@ -103,7 +103,8 @@ function rig(t, { database, exec }, schema) {
 
     async function call(who, path, init = {}) {
       const headers = { ...(who && { "x-who": who }), "content-type": "application/json", ...init.headers };
-      const response = await handler(new Request(`http://app.test/api/dm/${path}`, { ...init, headers }));
+      const url = `http://app.test/api/dm/${path}${path.includes("?") ? "&" : "?"}protocol=2`;
+      const response = await handler(new Request(url, { ...init, headers }));
       return { status: response.status, headers: response.headers, ...(await response.json()) };
     }
     const endpoint = (who) => ({

@@ -14,7 +14,7 @@ const EVENT_TYPES =
     /\s+/,
   );
 
-/** Calls every route in both protocols. Each event names the message `n1` and a stale epoch, so little changes. */
+/** Calls every route. Each event names the message `n1` and a stale epoch, so little changes. */
 async function tryEveryRoute({ call }, who, conversationId, types = EVENT_TYPES) {
   const { error } = await call(who, "unknown");
   const fields = { epoch: 999, messageId: "n1", text: "Hi", language: "de", toAgentId: "bo" };
@@ -26,7 +26,7 @@ async function tryEveryRoute({ call }, who, conversationId, types = EVENT_TYPES)
   const answers = [];
   // The handler names its routes, so a new one cannot be left out here.
   for (const route of error.replace("the routes are ", "").split(", ")) {
-    for (const query of ["", "&protocol=2", "&protocol=2&since=1&waitMs=1"]) {
+    for (const query of ["", "&since=1&waitMs=1"]) {
       for (const body of bodies[route] ?? [undefined]) {
         const init = body && { method: "POST", body: JSON.stringify({ ...body, requestId: `${Math.random()}` }) };
         const answer = await call(who, `${route}?conversationId=${conversationId}&before=999${query}`, init);
@@ -153,8 +153,7 @@ onBothStores((test) => {
       const authority = await open(config, { authenticate: check, requestsPerMinute: 1e6 });
       await authority.ask("SECRET-question");
       await authority.reaches("handoff_pending");
-      // The first page of the first release's protocol has no state.
-      for (let n = 0; n < 201; n++) await authority.dispatch("c1", said(`n${n}`, "SECRET-message"));
+      await authority.dispatch("c1", said("n1", "SECRET-message"));
       await authority.dispatch("c2", { ...said("m1", "Mine to see"), requiresHuman: true });
       const before = await authority.view("c1");
 

@@ -33,7 +33,7 @@ await dispatch("owned", { type: "HUMAN_CLAIMED", agentId: "ana", agentLabel: "An
 await dispatch("owned", { type: "HUMAN_CLAIMED", agentId: "bo", takeover: true }, { requestId: "lost-claim" });
 await dispatch("owned", { type: "HUMAN_MESSAGE", agentId: "ana", epoch: 1, messageId: "h1", text: "On its way." });
 await authority.handler({ authenticate: () => ({ role: "agent", agentId: "ana" }) })(
-  new Request("http://app.test/events?conversationId=owned", {
+  new Request("http://app.test/events?protocol=2&conversationId=owned", {
     method: "POST",
     headers: { "content-type": "application/json" },
     body: JSON.stringify({ requestId: "r1", event: { type: "TRANSLATE", messageId: "m1", language: "en" } }),

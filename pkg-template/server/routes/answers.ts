@@ -2,14 +2,12 @@
 import { type Audience, messageFor, stateFor } from "../../dm/audience.js";
 import { admits } from "../../dm/pure.js";
 import { type Answer, type Cursor, type Identity, type Page, Refusal, type Update } from "../../dm/remote/protocol.js";
-import type { Reader, Reading } from "../reader.js";
+import type { Reading } from "../reader.js";
 import { type Exchange, selfOf } from "./exchange.js";
 
-export function audienceOf({ isReleased, hideAgentIds }: Exchange, identity: Identity): Audience {
-  return { party: selfOf(identity), released: isReleased, hideAgentIds };
+export function audienceOf({ hideAgentIds }: Exchange, identity: Identity): Audience {
+  return { party: selfOf(identity), hideAgentIds };
 }
-
-export const readerOf = ({ isReleased }: Exchange, { role }: Identity): Reader => ({ role, newestFirst: !isReleased });
 
 export const positionOf = ({ since = 0, instance, stamp }: Cursor) => ({ since, instance, stamp });
 
@@ -31,16 +29,15 @@ export function isNews({ version, afresh, queuePosition }: Update, cursor: Curso
 /** Throws a `Refusal` if the agent's queues do not admit the conversation as it was read. */
 export function answerFor(exchange: Exchange, identity: Identity, reading: Reading): Answer {
   const audience = audienceOf(exchange, identity);
-  const { version, instance, stamp, afresh, queuePosition, state, hasMore } = reading;
+  const { version, instance, stamp, afresh, queuePosition, state } = reading;
   if (!admits(state, audience.party)) throw otherQueue();
   const answer = {
     version,
     instance,
     ...pageFor(reading, audience),
-    state: hasMore ? undefined : stateFor(state, audience),
+    state: stateFor(state, audience),
     self: selfOf(identity),
   };
-  if (exchange.isReleased) return answer;
   const now = exchange.settings.clock.now();
   return { ...answer, stamp, afresh, now, queuePosition: identity.role === "user" ? queuePosition : undefined };
 }

@@ -1,10 +1,10 @@
 // The routes of one conversation.
 import { requireField } from "../../core/error.js";
 import { admits, initialState } from "../../dm/pure.js";
-import type { Answer, Command, Identity } from "../../dm/remote/protocol.js";
+import { type Answer, type Command, type Identity, Refusal } from "../../dm/remote/protocol.js";
 import type { Rejection } from "../../generated/dm.js";
 import type { Actor } from "../api.js";
-import { answerFor, audienceOf, isNews, otherQueue, pageFor, positionOf, readerOf } from "./answers.js";
+import { answerFor, audienceOf, isNews, otherQueue, pageFor, positionOf } from "./answers.js";
 import { type Exchange, identify, readCursor, readJson, selfOf, waitMsOf, wholeNumber } from "./exchange.js";
 import { permitted } from "./roles.js";
 import { screened } from "./screen.js";
@@ -16,23 +16,21 @@ async function enter(exchange: Exchange) {
   const { conversationId } = initialState(exchange.query.get("conversationId") ?? "");
   const identity = await identify(exchange, conversationId);
   const cursor = readCursor(Object.fromEntries(exchange.query));
-  // The first release's protocol has no way to say that nothing was seen.
-  if (exchange.isReleased) cursor.since ??= 0;
   const position = positionOf(cursor);
-  return { conversationId, identity, cursor, position, reader: readerOf(exchange, identity) };
+  return { conversationId, identity, cursor, position };
 }
 
 export async function updates(exchange: Exchange): Promise<Answer> {
-  const { conversationId, identity, cursor, position, reader } = await enter(exchange);
+  const { conversationId, identity, cursor, position } = await enter(exchange);
   const { feed, request } = exchange;
   const waitMs = waitMsOf(exchange);
-  if (waitMs === 0) return answerFor(exchange, identity, await feed.read(conversationId, position, reader));
+  if (waitMs === 0) return answerFor(exchange, identity, await feed.read(conversationId, position, identity.role));
   const answer = await feed.hold(waitMs, request.signal, async (reads) => {
-    const answer = answerFor(exchange, identity, await reads.conversation(conversationId, position, reader));
+    const answer = answerFor(exchange, identity, await reads.conversation(conversationId, position, identity.role));
     return { answer, isNews: isNews(answer, cursor) };
   });
   // The answer may have been made before the wait.
-  return exchange.isReleased ? answer : { ...answer, now: exchange.settings.clock.now() };
+  return { ...answer, now: exchange.settings.clock.now() };
 }
 
 export async function messages(exchange: Exchange) {
@@ -52,8 +50,11 @@ function rejectionFor({ hideAgentIds }: Exchange, identity: Identity, rejected: 
 }
 
 export async function events(exchange: Exchange): Promise<Answer> {
-  const { conversationId, identity, position, reader } = await enter(exchange);
-  const { requestId, event } = await readJson(exchange);
+  const { conversationId, identity, position } = await enter(exchange);
+  const { requestId, event, sender } = await readJson(exchange);
+  if (sender !== undefined && sender !== (identity.role === "agent" ? identity.agentId : "")) {
+    throw new Refusal(409, "the request was written by someone other than who is signed in now");
+  }
   requireField(requestId !== undefined, "requestId", "is missing");
   const command = await screened(exchange, permitted(event, identity), { conversationId, identity });
 
@@ -64,7 +65,7 @@ export async function events(exchange: Exchange): Promise<Answer> {
   const target = { conversationId, instance: position.instance, requestId: requestId as string, agent };
   const { rejected } = await exchange.writer.submit(target, command, actor, perMinute);
 
-  const reading = await exchange.feed.read(conversationId, position, reader);
+  const reading = await exchange.feed.read(conversationId, position, identity.role);
   // An agent who has just sent the conversation out of their queues learns that it worked, and no more.
   if (!rejected && !admits(reading.state, self)) return { version: 0, messages: [], self };
   const told = rejected && rejectionFor(exchange, identity, rejected, event as Command);

@@ -10,8 +10,6 @@ import type { HandlerSettings } from "./settings.js";
 export interface Exchange extends HandlerParts, HandlerSettings {
   request: Request;
   query: URLSearchParams;
-  /** The client announced no protocol, so it is the first release's. */
-  isReleased: boolean;
 }
 
 export type AgentIdentity = Extract<Identity, { role: "agent" }>;

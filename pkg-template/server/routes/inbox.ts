@@ -9,7 +9,7 @@ import { type InboxAnswer, type InboxRequest, MOST_OPENED, Refusal } from "../..
 import type { Reads } from "../feed.js";
 import type { Listed } from "../lists.js";
 import { UnreadableRow } from "../unreadable.js";
-import { answerFor, audienceOf, isNews, positionOf, readerOf } from "./answers.js";
+import { answerFor, audienceOf, isNews, positionOf } from "./answers.js";
 import {
   type AgentIdentity,
   type Exchange,
@@ -135,7 +135,7 @@ export async function inbox(exchange: Exchange): Promise<InboxAnswer> {
     try {
       const verdict = await verdictOn(conversationId);
       if (verdict instanceof Refusal) throw verdict;
-      const reading = await reads.conversation(conversationId, positionOf(cursor), readerOf(exchange, verdict));
+      const reading = await reads.conversation(conversationId, positionOf(cursor), verdict.role);
       return isNews({ ...reading, queuePosition: undefined }, cursor) ? answerFor(exchange, verdict, reading) : null;
     } catch (error) {
       if (error instanceof Refusal && error.status < 500) return { status: error.status, error: error.message };
