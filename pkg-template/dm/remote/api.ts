@@ -130,7 +130,7 @@ export interface ListedConversation {
   /** What the AI wrote for the agents as it handed off. */
   summary?: string;
   createdAt: number;
-  /** Its last change. Renewing a lease is none. */
+  /** When it last changed. A renewal of the lease does not count as a change. */
   updatedAt: number;
   /** When it began to wait, while it does. */
   waitingSince?: number;
@@ -138,4 +138,6 @@ export interface ListedConversation {
   deadline?: number;
   /** The newest message of the user, the AI or an agent. It is never a note or a notice. */
   lastMessage?: StoredMessage;
+  /** In an inbox: how many messages and notes others have written after this agent's read mark. */
+  unread?: number;
 }

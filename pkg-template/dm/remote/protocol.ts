@@ -44,11 +44,20 @@ export interface Page {
   olderBefore?: number;
 }
 
+/** Text to add to a message whose `delivery` is `writing`, at an offset in UTF-16 units. */
+export interface Piece {
+  messageId: string;
+  offset: number;
+  text: string;
+}
+
 /** All that changed after the cursor, up to `version`. */
 export interface Update extends Page, Omit<Cursor, "since"> {
   version: number;
-  /** Without the draft's text. In the first release's protocol it is absent while more messages follow. */
+  /** Without the draft's text. Absent only if the action that this answers has put the conversation out of reach. */
   state?: State;
+  /** What was added to the replies that are being written. It applies after `messages`. */
+  pieces?: Piece[];
   /** These are the newest messages, and they replace all that the client holds. */
   afresh?: true;
 }
@@ -56,14 +65,14 @@ export interface Update extends Page, Omit<Cursor, "since"> {
 export interface Answer extends Update {
   self: Self;
   rejected?: Rejection;
-  /** The server's time. The first release does not send it. */
+  /** The server's time. It comes with `state`. */
   now?: number;
 }
 
 /** The body of a request to the `events` route. */
 export interface EventRequest {
-  /** A request that is repeated under the same id applies once. */
-  requestId: string;
+  /** A request that is repeated under the same id applies once. Typing and read marks need none. */
+  requestId?: string;
   event: Command;
   /** Who the client takes itself for: an agent's id, or `""` for the user. Another party's credentials get a 409. */
   sender?: string;
