@@ -58,6 +58,15 @@ test("any other 4xx has failed for good", async (t) => {
   }
 });
 
+test("a proxy's 4xx is an outage, and no refusal", async (t) => {
+  const page = [403, "Forbidden"];
+  const looked = await dm(t, { send: () => page, messages: () => [200, { chunk: [OURS] }] });
+  assert.equal(await outcomeOf(looked.conversation), "ai_ready");
+  const answers = [page, [404, { errcode: "M_NOT_FOUND" }]];
+  const repeated = await dm(t, { state: () => answers.shift(), send: () => LANDED });
+  assert.equal(await outcomeOf(repeated.conversation), "ai_ready");
+});
+
 test("a 429 is waited out and sent again under the same transaction, unless the wait is too long", async (t) => {
   const { conversation, puts } = await dm(t, { send: (count) => (count === 1 ? limited(200) : LANDED) });
   assert.deepEqual([await outcomeOf(conversation), puts.length, puts[1].url], ["ai_ready", 2, puts[0].url]);
@@ -191,4 +200,10 @@ test("only new texts are read, and authorship only from the service account's", 
 test("a bad config names its field", () => {
   assert.throws(() => createMatrixChat({ client: {} }), { code: "invalid_options", field: "client.getSafeUserId" });
   assert.throws(() => readMatrixMessage(OURS), { code: "invalid_options", field: "serviceUserId" });
+});
+
+test("another bot's picture is not a user's message, so that two bots do not answer each other", () => {
+  const picture = { msgtype: "m.image", body: "map.png", url: "mxc://localhost/map" };
+  assert.equal(readUsers(picture).author, "user");
+  assert.equal(readUsers({ ...picture, "floorkeeper.stamp": STAMP }), undefined);
 });

@@ -286,19 +286,8 @@ test("the webhook lets a handoff's last line and its notice pass, in order", asy
   assert.doesNotMatch(JSON.stringify(service.history), /SECRET/);
 });
 
-test("with `epochOf`, the webhook refuses only an AI message of another epoch", async () => {
-  const check = createSendCheck({ ...WEBHOOK, epochOf: () => 2 });
-  for (const [fields, code] of [
-    [{}, 0],
-    [{ epoch: 1 }, 1],
-    [{ epoch: 1, author: "human" }, 0],
-  ]) {
-    assert.equal(await callHook(check, { From_Account: "support", CloudCustomData: stamp(fields) }), code);
-  }
-});
-
 test("the webhook checks who calls, and leaves all other traffic alone", async () => {
-  const check = createSendCheck({ ...WEBHOOK, epochOf: () => undefined });
+  const check = createSendCheck({ ...WEBHOOK, mayDeliver: () => false });
   const stale = { From_Account: "support", CloudCustomData: stamp() };
   assert.equal(await callHook(check, stale), 1);
   for (const query of [{ Sign: "" }, { RequestTime: 1 }, { SdkAppid: 1 }]) {
@@ -310,18 +299,18 @@ test("the webhook checks who calls, and leaves all other traffic alone", async (
   }
 });
 
-test("the webhook refuses within the service's two seconds if the epoch cannot be read", async () => {
+test("the webhook refuses within the service's two seconds if mayDeliver gives no answer", async () => {
   const body = { From_Account: "support", CloudCustomData: stamp() };
-  assert.equal(await callHook(createSendCheck({ ...WEBHOOK, epochOf: () => assert.fail() }), body), 1);
+  assert.equal(await callHook(createSendCheck({ ...WEBHOOK, mayDeliver: () => assert.fail() }), body), 1);
   const clock = createVirtualClock();
-  const epochOf = () => new Promise(() => setImmediate(() => clock.advance(1_900)));
-  assert.equal(await callHook(createSendCheck({ ...WEBHOOK, clock, epochOf }), body), 1);
+  const mayDeliver = () => new Promise(() => setImmediate(() => clock.advance(1_900)));
+  assert.equal(await callHook(createSendCheck({ ...WEBHOOK, clock, mayDeliver }), body), 1);
 });
 
 test("a bad config names its field", () => {
   assert.throws(() => createTencentChat({ client: {} }), { code: "invalid_options", field: "client.isReady" });
   assert.throws(() => createTencentTranslation({}), { field: "client.translateText" });
-  assert.throws(() => createSendCheck({ ...WEBHOOK, token: "", epochOf() {} }), { field: "token" });
+  assert.throws(() => createSendCheck({ ...WEBHOOK, token: "", mayDeliver() {} }), { field: "token" });
   assert.throws(() => createSendCheck(WEBHOOK), { field: "mayDeliver" });
   assert.throws(() => readTencentMessage({}, {}), { field: "serviceUserId" });
 });

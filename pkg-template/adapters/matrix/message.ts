@@ -1,8 +1,16 @@
 import type { OutgoingMessage } from "../../dm/ports.js";
-import { extrasOf, type MessageBody, textWithLinks, toAttachment } from "../shared/content.js";
+import {
+  extrasOf,
+  fromService,
+  fromUser,
+  type IncomingMessage,
+  type MessageBody,
+  stampOf,
+  textWithLinks,
+  toAttachment,
+} from "../shared/chat-message.js";
 import { checkConfig, fieldAt, findWrongField, parseJson } from "../shared/fields.js";
 import { createReporter, REPORTING_SHAPE, type ReportingConfig } from "../shared/report.js";
-import { fromService, fromUser, type IncomingMessage, stampOf } from "../shared/stamp.js";
 
 export const STAMP_KEY = "floorkeeper.stamp";
 /** Holds JSON as a string, because a homeserver refuses an event with a fraction in it, which metadata may have. */
@@ -76,8 +84,10 @@ export function readMatrixMessage(event: object, config: MatrixReadConfig): Inco
   const { msgtype, body, url } = content;
   const isFromService = sender === config.serviceUserId;
   if (content["m.relates_to"]?.rel_type === "m.replace") return void report("unsupported", "m.replace");
-  if (msgtype === "m.notice" && !isFromService) return undefined;
   const isFile = MEDIA_TYPES.includes(msgtype) && typeof url === "string" && MXC.test(url);
+  // A file cannot be a notice, so another bot's is known by its stamp. A user who forges that hides only their own file.
+  const isFromBot = isFile ? fieldAt(content[STAMP_KEY], "author") === "ai" : msgtype === "m.notice";
+  if (isFromBot && !isFromService) return undefined;
   if (!isFile && msgtype !== "m.text" && msgtype !== "m.notice") {
     return void report("unsupported", type, msgtype.startsWith("m.") && msgtype);
   }

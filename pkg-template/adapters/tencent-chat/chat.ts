@@ -1,9 +1,8 @@
-import type { ChatPort } from "../../dm/ports.js";
-import { textWithLinks } from "../shared/content.js";
+// The ports on Tencent Chat's SDK.
+import type { ChatPort, SendResult, TranslatePort } from "../../dm/ports.js";
+import { isStampOf, textWithLinks } from "../shared/chat-message.js";
 import { checkConfig, fieldAt } from "../shared/fields.js";
 import { createReporter, REPORTING_SHAPE, type ReportingConfig } from "../shared/report.js";
-import { stamps } from "../shared/stamp.js";
-import { resultOfError } from "./errors.js";
 import { customDataOf, stampIn, type TencentMessage } from "./message.js";
 
 /** The part of `@tencentcloud/chat`'s `ChatSDK` that the chat port uses. */
@@ -79,7 +78,7 @@ export function createTencentChat(config: TencentChatConfig): ChatPort {
         const isOurs = (message: Partial<TencentMessage> | null) =>
           message?.status === "success" &&
           message.from === client.getLoginUser() &&
-          stamps(stampIn(message.cloudCustomData), conversationId, clientMessageId);
+          isStampOf(stampIn(message.cloudCustomData), conversationId, clientMessageId);
         let time: unknown = 0;
         for (let page = 0; page < LOOKUP_PAGES && typeof time === "number" && !signal.aborted; page++) {
           const answer = await client.getMessageListHopping({ conversationID, time, direction: 0 });
@@ -94,5 +93,57 @@ export function createTencentChat(config: TencentChatConfig): ChatPort {
       }
       return { delivered: null };
     },
+  };
+}
+
+/** The SDK raises these before it transmits: not logged in, over its rate limit, not ready. */
+const NOT_YET = [2024, 2996, 2999];
+
+const REFUSED = [
+  ...[2105, 2106], // not a message; not a conversation type
+  ...[3123, 80001, 80002], // the SDK's content filter; the server's; too long
+  ...[20003, 20006, 20007], // no such account; the before-send webhook; on the block list
+  ...[20009, 20010, 20011, 20012], // not friends; muted
+];
+
+/** The codes that an app's own before-send webhook may refuse with. */
+const isWebhookCode = (code: number) => code >= 120_001 && code <= 130_000;
+
+/** A network error (2800), a timeout (2801), the catch-all 2100 and any other code leave open whether it landed. */
+function resultOfError(code: unknown): SendResult {
+  if (typeof code !== "number") return { outcome: "unknown" };
+  if (NOT_YET.includes(code)) return { outcome: "failed", retryable: true };
+  return REFUSED.includes(code) || isWebhookCode(code)
+    ? { outcome: "failed", retryable: false }
+    : { outcome: "unknown" };
+}
+
+/** How to translate. */
+export interface TencentTranslationConfig extends ReportingConfig {
+  /** An SDK instance that is logged in, for an app whose edition has translation. */
+  client: {
+    translateText(options: {
+      sourceTextList: string[];
+      sourceLanguage: string;
+      targetLanguage: string;
+    }): Promise<unknown>;
+  };
+}
+
+/** The translate port over `translateText`. The service detects the source's language. */
+export function createTencentTranslation(config: TencentTranslationConfig): TranslatePort {
+  checkConfig(config, { ...REPORTING_SHAPE, "client.translateText": "function" });
+  const report = createReporter("tencent-chat", config);
+  return async (request) => {
+    try {
+      const options = { sourceTextList: [request.text], sourceLanguage: "auto", targetLanguage: request.language };
+      const text = fieldAt(await config.client.translateText(options), "data.translatedTextList.0");
+      if (typeof text === "string" && text) return { text };
+      report("malformed", "translateText", "data.translatedTextList");
+    } catch (error) {
+      report("call_failed", "translateText", fieldAt(error, "code"));
+    }
+    // The service's own message may quote the text.
+    throw new Error("Tencent Chat gave no translation");
   };
 }

@@ -1,8 +1,15 @@
 import type { OutgoingMessage } from "../../dm/ports.js";
-import { extrasOf, type MessageBody, toAttachment } from "../shared/content.js";
+import {
+  extrasOf,
+  fromService,
+  fromUser,
+  type IncomingMessage,
+  type MessageBody,
+  stampOf,
+  toAttachment,
+} from "../shared/chat-message.js";
 import { checkConfig, fieldAt, findWrongField, parseJson } from "../shared/fields.js";
 import { createReporter, REPORTING_SHAPE, type ReportingConfig } from "../shared/report.js";
-import { fromService, fromUser, type IncomingMessage, stampOf } from "../shared/stamp.js";
 
 /** The part of `@tencentcloud/chat`'s `Message` that the adapter uses. */
 export interface TencentMessage {

@@ -1,8 +1,8 @@
 import { type Clock, systemClock } from "../../core/clock.js";
 import { within } from "../../core/wait.js";
+import { isStamp, type Stamp } from "../shared/chat-message.js";
 import { checkConfig, fieldAt, findWrongField, parseJson } from "../shared/fields.js";
 import { createReporter, REPORTING_SHAPE, type ReportingConfig } from "../shared/report.js";
-import { isStamp, type Stamp } from "../shared/stamp.js";
 import { stampIn } from "./message.js";
 
 /** How to check a send. */
@@ -13,13 +13,8 @@ export interface SendCheckConfig extends ReportingConfig {
   token: string;
   /** The account that `createTencentChat` sends from. */
   serviceUserId: string;
-  /** Whether a message may still be delivered. Pass the `mayDeliver` of an authority, or ask a conversation's. */
-  mayDeliver?(conversationId: string, message: Pick<Stamp, "author" | "epoch">): boolean | Promise<boolean>;
-  /**
-   * A conversation's epoch at this moment, or nothing if there is no such conversation.
-   * @deprecated Use `mayDeliver`.
-   */
-  epochOf?(conversationId: string): number | undefined | Promise<number | undefined>;
+  /** Whether a message may still be delivered. Pass the answer of an authority's or a conversation's own `mayDeliver`. */
+  mayDeliver(conversationId: string, message: Pick<Stamp, "author" | "epoch">): boolean | Promise<boolean>;
   /** The source of time. Default: the system's. */
   clock?: Clock;
 }
@@ -43,8 +38,7 @@ export function createSendCheck(config: SendCheckConfig): (request: Request) => 
     sdkAppId: "number",
     token: "string",
     serviceUserId: "string",
-    mayDeliver: config?.epochOf ? "function?" : "function",
-    epochOf: "function?",
+    mayDeliver: "function",
     "clock.setTimer": "function?",
   });
   const { clock = systemClock } = config;
@@ -60,17 +54,13 @@ export function createSendCheck(config: SendCheckConfig): (request: Request) => 
     return mismatches === 0 && query.get("SdkAppid") === `${config.sdkAppId}`;
   }
 
-  async function ask({ conversationId, author, epoch }: Stamp): Promise<boolean> {
-    if (config.mayDeliver) return (await config.mayDeliver(conversationId, { author, epoch })) === true;
-    // With only an epoch there is no state for the reducer to judge.
-    return author !== "ai" || (await config.epochOf?.(conversationId)) === epoch;
-  }
-
-  async function isAllowed(stamp: Stamp, signal: AbortSignal): Promise<boolean> {
+  async function isAllowed({ conversationId, author, epoch }: Stamp, signal: AbortSignal): Promise<boolean> {
     try {
-      return await within(clock, ANSWER_MS, signal, () => ask(stamp));
+      return (
+        (await within(clock, ANSWER_MS, signal, () => config.mayDeliver(conversationId, { author, epoch }))) === true
+      );
     } catch (error) {
-      report("call_failed", config.mayDeliver ? "mayDeliver" : "epochOf", fieldAt(error, "name"));
+      report("call_failed", "mayDeliver", fieldAt(error, "name"));
       return false;
     }
   }
