@@ -105,14 +105,19 @@ describe("recognition", () => {
     });
   }
 
-  for (const error of ["not-allowed", "network", "aborted"]) {
+  for (const [error, code] of [
+    ["not-allowed", "microphone_denied"],
+    ["audio-capture", "microphone_unavailable"],
+    ["network", "recognition_error"],
+    ["aborted", "recognition_error"],
+  ]) {
     test(`fails on "${error}", commits no guess, and does not restart`, async (t) => {
       const { said, status, errors, runs, run } = listen(t);
       run.give(final("delete my", 0));
       run.onerror({ error });
       run.onend();
       await settle();
-      assert.deepEqual([said(), status(), runs.length], [[], "recognition_error", 1]);
+      assert.deepEqual([said(), status(), runs.length], [[], code, 1]);
       assert.deepEqual(errors, [`Speech recognition failed (${error})`]);
     });
   }
@@ -148,7 +153,7 @@ describe("recognition", () => {
     const { session, errors } = open(t, { recognition: createRecognition() });
     session.start();
     await settle();
-    assert.deepEqual(errors, ["This browser has no speech recognition"]);
+    assert.deepEqual(errors, ["This browser has no speech recognition. Use floorkeeper/listen here"]);
   });
 });
 

@@ -1,5 +1,4 @@
-import type { RecognitionPort, RecognitionRequest } from "../../voice/ports.js";
-import { type Hypothesis, readResults } from "./results.js";
+import type { RecognitionFailure, RecognitionPort, RecognitionRequest } from "../../voice/ports.js";
 
 /** How to listen. It is read before each utterance. */
 export interface RecognitionConfig {
@@ -31,7 +30,7 @@ export function createRecognition(config: RecognitionConfig = {}): RecognitionPo
     async start(request) {
       const scope = globalThis as Partial<Record<`${"" | "webkit"}SpeechRecognition`, new () => Recognizer>>;
       const Recognizer = scope.SpeechRecognition ?? scope.webkitSpeechRecognition;
-      if (!Recognizer) throw new Error("This browser has no speech recognition");
+      if (!Recognizer) throw new Error("This browser has no speech recognition. Use floorkeeper/listen here");
 
       for (let briefRuns = 0; !request.signal.aborted; ) {
         const recognizer = new Recognizer();
@@ -84,9 +83,9 @@ function hearUtterance(recognizer: Recognizer, { emit, newTurnId, signal }: Reco
       if (isOver || error === "no-speech" || (error === "aborted" && !heard.text)) return;
       finish();
       recognizer.abort();
-      // A run that was let go can no longer fail, so its turn is ended here.
+      // The session ignores the failure of a run that it has stopped, so the open turn is ended here.
       if (turnId && signal.aborted) emit({ type: "INTERRUPTED", turnId });
-      reject(new Error(`Speech recognition failed (${error})`));
+      reject(failureOf(error));
     };
     recognizer.onend = () => {
       if (isOver) return;
@@ -100,3 +99,36 @@ function hearUtterance(recognizer: Recognizer, { emit, newTurnId, signal }: Reco
     signal.addEventListener("abort", release);
   });
 }
+
+const MICROPHONE_FAILURES = new Map<string, RecognitionFailure["reason"]>([
+  ["not-allowed", "microphone_denied"],
+  ["audio-capture", "microphone_unavailable"],
+]);
+
+function failureOf(code: string): Error {
+  return Object.assign(new Error(`Speech recognition failed (${code})`), { reason: MICROPHONE_FAILURES.get(code) });
+}
+
+/** All that the recognizer makes of one utterance so far. */
+interface Hypothesis {
+  text: string;
+  isFinal: boolean;
+}
+
+/** Reads the whole list, because Android's `resultIndex` goes back to results that it has already given. */
+function readResults(results: SpeechRecognitionResultList): Hypothesis {
+  const pieces: (Hypothesis & { isGuess: boolean })[] = [];
+  for (const result of Array.from(results)) {
+    const { transcript: text = "", confidence } = result[0] ?? {};
+    if (!text.trim()) continue;
+    const last = pieces[pieces.length - 1];
+    // Android lists each version of the utterance as a final of its own, and gives its guesses confidence 0.
+    if (last?.isFinal && (last.isGuess || comparable(text).startsWith(comparable(last.text)))) pieces.pop();
+    pieces.push({ text, isFinal: result.isFinal, isGuess: confidence === 0 });
+  }
+  // A transcript brings the spaces that its language needs.
+  const text = pieces.map((piece) => piece.text).join("");
+  return { text: text.trim(), isFinal: pieces.every((piece) => piece.isFinal) };
+}
+
+const comparable = (text: string) => text.trim().toLowerCase();

@@ -1,5 +1,4 @@
 import type { Playback, SpeechPort } from "../../voice/ports.js";
-import { utteranceLength } from "./utterance-length.js";
 
 /** How to speak. It is read before each utterance, so a voice can be set once the browser has loaded its voices. */
 export type SpeechConfig = Partial<Pick<SpeechSynthesisUtterance, "lang" | "voice" | "rate" | "pitch" | "volume">>;
@@ -11,7 +10,7 @@ const IDLE_CHECK_MS = 250;
 export function createSpeech(config: SpeechConfig = {}): SpeechPort {
   let isPaused = false;
   let hasSpoken = false;
-  /** Has the sentence that is playing or paused look at `isPaused` and its signal again. */
+  /** Ends the current utterance or pause, so that `play` reads `isPaused` again. */
   let wake: (() => void) | undefined;
 
   async function play({ text, signal, onStart, onProgress }: Playback): Promise<void> {
@@ -116,4 +115,22 @@ function utter(
     signal.addEventListener("abort", cancel);
     speechSynthesis.speak(utterance);
   });
+}
+
+/** Chrome's remote voices stop after about 14 s. This many Latin letters take about 11 s. */
+const MAX_LETTERS = 160;
+/** A digit, or a character of Han, Kana or Hangul, takes about as long as three letters. */
+const SLOW = /[\d\u3040-\u9fff\uac00-\ud7af]/;
+
+/** How much of a sentence to speak as one utterance: all of it, or up to the last clause or word that fits. */
+function utteranceLength(text: string, rate = 1): number {
+  let [length, letters, clauseEnd, wordEnd] = [0, 0, 0, 0];
+  for (const character of text) {
+    letters += SLOW.test(character) ? 3 : 1;
+    if (length > 0 && letters > MAX_LETTERS * rate) return clauseEnd > length / 2 ? clauseEnd : wordEnd || length;
+    length += character.length;
+    if (/\s/.test(character)) wordEnd = length;
+    if (/[,;:]\s$|[、，；]$/.test(text.slice(Math.max(0, length - 2), length))) clauseEnd = length;
+  }
+  return length;
 }
