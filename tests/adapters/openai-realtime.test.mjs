@@ -601,3 +601,43 @@ test("the official WebSocket client, with no error listener, survives a barge-in
   const [data] = await once(socket, "message");
   assert.deepEqual([JSON.parse(data), history()], [truncation("r1-1", 700), [ASKED]]);
 });
+
+test("an expired session shows at once, and a new link is first told the conversation so far", async (t) => {
+  const tools = { find: { readOnly: true, run: () => "Nine" } };
+  const { session, server, link, clock, report, sent } = call(t, { isWebRtc: true, tools });
+  server.utterance("u1", "Any trains?");
+  const calling = server.respond("r1");
+  calling.call("c1", "find");
+  calling.done();
+  await clock.advance(0);
+  sayAll(server, "r2", "At nine.", { metadata: sent.at(-1).response.metadata });
+  session.say("And back?");
+  server.error("session_expired");
+  assert.equal(session.getView().status.code, "disconnected");
+  link.close();
+
+  function reconnect(config) {
+    const events = [];
+    const send = (event) => events.push(event.item ?? event.type);
+    const next = connectOpenAiRealtime({ session, send, playback: "webrtc", report, clock, ...config });
+    scriptedServer(next.receive).configure();
+    return { events, next };
+  }
+  const untold = reconnect({ sendHistory: false });
+  untold.next.close();
+  assert.deepEqual(untold.events, []);
+
+  session.dispatch({ type: "RECONNECTED" });
+  const { events } = reconnect();
+  session.say("Hello?");
+  const said = (text) => ({ type: "message", role: "user", content: [{ type: "input_text", text }] });
+  assert.deepEqual(events, [
+    said("Any trains?"),
+    { type: "function_call", call_id: "c1", name: "find", arguments: '{"seats":2}' },
+    output("c1", "Nine").item,
+    { type: "message", role: "assistant", content: [{ type: "output_text", text: "At nine." }] },
+    said("And back?"),
+    said("Hello?"),
+    "response.create",
+  ]);
+});

@@ -1,4 +1,5 @@
-import type { Shape } from "../shared/fields.js";
+// The Realtime protocol, as far as the adapter uses it.
+import { fieldAt, type Shape } from "../shared/fields.js";
 
 interface AudioSettings {
   audio?: { output?: { format?: { type?: string } } };
@@ -53,6 +54,8 @@ export type RealtimeCommand =
       type: "conversation.item.create";
       item:
         | { type: "message"; role: "user"; content: { type: "input_text"; text: string }[] }
+        | { type: "message"; role: "assistant"; content: { type: "output_text"; text: string }[] }
+        | { type: "function_call"; call_id: string; name: string; arguments: string }
         | { type: "function_call_output"; call_id: string; output: string };
     };
 
@@ -117,3 +120,26 @@ export const IGNORED: readonly string[] = [
   "response.output_item.added",
   "response.output_text.done",
 ];
+
+/** What the adapter must know of the Realtime session's configuration. */
+export interface Settings {
+  format: string;
+  /** From 0.25 to 1.5. */
+  speed: number;
+  /** The server cancels its response by itself when the user starts to speak. */
+  interrupts: boolean;
+  /** The server starts a response by itself when the user stops. */
+  responds: boolean;
+}
+
+/** Reads the whole configuration that `session.created` and `session.updated` carry. Without one, it gives safe guesses. */
+export function readSettings(session?: object): Settings {
+  const speed = Number(fieldAt(session, "audio.output.speed"));
+  const detection = fieldAt(session, "audio.input.turn_detection");
+  return {
+    format: `${fieldAt(session, "audio.output.format.type") ?? "audio/pcm"}`,
+    speed: speed > 0 ? speed : 1,
+    interrupts: session !== undefined && fieldAt(detection, "interrupt_response") !== false,
+    responds: fieldAt(detection, "create_response") !== false,
+  };
+}

@@ -1,7 +1,8 @@
 // Tells the server how each function call ended. The reducer says whether it runs, and the session runs it.
+
+import { parseArguments } from "../../core/tools.js";
 import type { VoiceSession } from "../../voice/api.js";
 import type { Event } from "../../voice/types.js";
-import { parseJson } from "../shared/fields.js";
 import type { Mirror } from "../shared/mirror.js";
 import type { ReplyIds } from "../shared/mirrored-reply.js";
 import type { OutputItem, Send } from "./events.js";
@@ -16,7 +17,7 @@ const DECLINED = "The user declined this call, so it did not run.";
 
 /** Nobody is asked to confirm arguments that are not JSON: the model is told of them instead. */
 function toEvent(call: ReplyIds & { callId: string; name: string }, text: string): Event {
-  const isBroken = parseJson(text.trim() || "{}") === undefined;
+  const isBroken = parseArguments(text) === undefined;
   return isBroken
     ? { type: "TOOL_INVALID", ...call, problem: "bad_arguments" }
     : { type: "TOOL_REQUESTED", ...call, arguments: text };

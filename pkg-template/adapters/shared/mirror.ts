@@ -1,4 +1,4 @@
-// What the adapters share whose provider runs the model and the voice, while the session keeps the record.
+// For a provider that runs the model and the voice by itself. The session mirrors what it does, and keeps the record.
 import type { Dispatched } from "../../core/store.js";
 import type { Effect, Rejection, TranscriptTurn } from "../../generated/voice.js";
 import type { VoiceSession } from "../../voice/api.js";

@@ -20,7 +20,7 @@ export type ReplyState = Live | { phase: "stopping" } | { phase: "over" };
 export interface MirroredReply {
   readonly ids: ReplyIds;
   readonly state: Readonly<ReplyState>;
-  /** The text as the reducer holds it, which `speakable` may have shortened. Offsets count in this. */
+  /** The text as the reducer holds it. Offsets count in this. */
   readonly draft: string;
   write(piece: string): void;
   /** The text is whole. The reply is delivered once its audio has ended too. */
@@ -50,7 +50,7 @@ export function createMirroredReply({ dispatch, draft: readDraft }: Mirror, ids:
     return (...args: Args) => void (state.phase === "live" && step(state, ...args));
   }
 
-  /** The reducer would wait for the next sentence to begin, and take the reply for soundless until then. */
+  /** The reducer waits for a sentence's end before it hands text out. This audio is playing already, so it must not wait. */
   const handOutIfAudible = whileLive(({ audio, text, handedOut }) => {
     if (audio === "playing" && text === "open" && !handedOut && draft) dispatch({ type: "MODEL_SILENT", ...ids });
   });
@@ -92,7 +92,7 @@ export function createMirroredReply({ dispatch, draft: readDraft }: Mirror, ids:
     show: whileLive(({ handedOut }) => {
       state = { phase: "over" };
       if (!handedOut) return;
-      // The reducer shows no draft that made a call, so such a text ends as if it had been played.
+      // The reducer refuses `TEXT_DELIVERED` for a reply that made a call. Such a text is reported as played instead.
       const isShown = dispatch({ type: "TEXT_DELIVERED", ...ids });
       dispatch(isShown ? { type: "SPEECH_STOPPED", ...ids } : { type: "SPEECH_FINISHED", ...ids, end: handedOut });
     }),

@@ -4,7 +4,7 @@ import { checkConfig, fieldAt } from "../shared/fields.js";
 import { createMirror, SESSION_SHAPE } from "../shared/mirror.js";
 import { createReporter, REPORTING_SHAPE, type ReportingConfig } from "../shared/report.js";
 import { FROM_BOT, interruption, looksLikeBot, readMessage } from "./messages.js";
-import { createRounds } from "./rounds.js";
+import { Rounds } from "./rounds.js";
 
 /** The events of `trtc-sdk-v5` that the adapter listens to. */
 export interface TrtcEvents {
@@ -60,7 +60,7 @@ export function connectTencentRtc(config: TencentRtcConfig): TencentRtcLink {
 
   const report = createReporter("tencent-rtc", config);
   const mirror = createMirror(session, report);
-  const rounds = createRounds(mirror, report, subtitleMode, interruptBot);
+  const rounds = new Rounds(mirror, report, subtitleMode, interruptBot);
   /** Who is out of the room. */
   const absent = new Set<string>();
   let lastSeq: number | undefined;
@@ -125,7 +125,7 @@ export function connectTencentRtc(config: TencentRtcConfig): TencentRtcLink {
   };
   const listeners = Object.entries(handlers) as [keyof TrtcEvents, (event: unknown) => void][];
   for (const [name, handler] of listeners) trtc.on(name, handler);
-  const stopEffects = session.onEffect(rounds.perform);
+  const stopEffects = session.onEffect((effect) => rounds.perform(effect));
 
   return {
     close() {

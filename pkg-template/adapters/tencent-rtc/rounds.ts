@@ -5,144 +5,146 @@ import type { Reporter } from "../shared/report.js";
 import type { BotFailure, BotState, Subtitle } from "./messages.js";
 import { createReply, type Reply } from "./reply.js";
 
-export interface Rounds {
-  userSubtitle(subtitle: Subtitle): void;
-  botSubtitle(subtitle: Subtitle, followsLoss: boolean): void;
-  botState(roundId: string, state: BotState, followsLoss: boolean): void;
-  fail(roundId: string, reason: BotFailure): void;
-  /** A message went missing. */
-  lose(): void;
-  perform(effect: Effect): void;
-}
-
-export function createRounds(mirror: Mirror, report: Reporter, subtitleMode: 0 | 1, interruptBot: () => void): Rounds {
-  const { dispatch, follow } = mirror;
-  const replies = new Map<string, Reply>();
+export class Rounds {
+  private readonly replies = new Map<string, Reply>();
   /** The rounds in which the bot has thought or spoken. */
-  const begun = new Set<string>();
-  /** The last of them. */
-  let current: Reply | undefined;
-  /** The round that an interruption would hit: once the user has finished a sentence, the bot moves on to it. */
-  let target: string | undefined;
+  private readonly begun = new Set<string>();
+  /** The reply of the last round that the bot began. */
+  private current: Reply | undefined;
+  /** The round that an interruption would hit. The bot moves on to a round once the user has finished a sentence in it. */
+  private target: string | undefined;
   /** The turn of the user's newest partial. */
-  let talking: string | undefined;
-  let count = 0;
-  const reopened = new Map<string, string>();
-  const turnIdOf = (roundId: string) => reopened.get(roundId) ?? roundId;
+  private talking: string | undefined;
+  /** The second turn of each round that needed one. */
+  private readonly reopened = new Map<string, string>();
+  private idsMade = 0;
 
-  /** A round that began with noise has ended its turn while listening. If it goes on after all, it gets another. */
-  function liveTurnIdOf(roundId: string): string {
-    const turn = mirror.turn(turnIdOf(roundId));
-    if (turn && turn.phase !== "listening" && !turn.userText && !turn.forgotten && !replies.has(turn.id)) {
-      reopened.set(roundId, `${roundId}:${++count}`);
+  constructor(
+    private readonly mirror: Mirror,
+    private readonly report: Reporter,
+    private readonly subtitleMode: 0 | 1,
+    private readonly interruptBot: () => void,
+  ) {}
+
+  userSubtitle({ roundId, text, isEnd }: Subtitle): void {
+    const { dispatch, turn } = this.mirror;
+    const turnId = text.trim() ? this.liveTurnIdOf(roundId) : this.turnIdOf(roundId);
+    if (!text.trim()) {
+      if (isEnd && turn(turnId)?.phase === "listening") dispatch({ type: "INTERRUPTED", turnId });
+    } else if (isEnd) this.userFinal(turnId, text);
+    else {
+      if (!turn(turnId)) {
+        this.stopTalking();
+        if (dispatch({ type: "USER_SPEECH_STARTED", turnId })) this.talking = turnId;
+      }
+      dispatch({ type: "USER_PARTIAL", turnId, text });
     }
-    return turnIdOf(roundId);
+  }
+
+  botSubtitle(subtitle: Subtitle, followsLoss: boolean): void {
+    if (!subtitle.text && !this.replies.has(this.turnIdOf(subtitle.roundId))) return;
+    const reply = this.begin(subtitle.roundId);
+    if (followsLoss) reply.lose();
+    reply.subtitle(subtitle);
+  }
+
+  botState(roundId: string, state: BotState, followsLoss: boolean): void {
+    if (state !== "thinking" && state !== "speaking") {
+      // The state that ends a reply may carry the next round's id. So an id that is not known means the current reply.
+      const turnId = this.turnIdOf(roundId);
+      (this.begun.has(turnId) ? this.replies.get(turnId) : this.current)?.state(state);
+    } else if (roundId) {
+      const reply = this.begin(roundId);
+      if (followsLoss && state === "speaking") reply.lose();
+      reply.state(state);
+    }
+  }
+
+  fail(roundId: string, reason: BotFailure): void {
+    const turnId = this.turnIdOf(roundId);
+    const phase = this.mirror.turn(turnId)?.phase;
+    // A recognizer's failure never cuts a reply.
+    const applies = reason !== "recognition_error" || phase === "listening";
+    if (phase && applies) this.mirror.dispatch({ type: "FAILED", turnId, reason });
+  }
+
+  /** A message went missing. */
+  lose(): void {
+    this.stopTalking();
+    this.current?.lose();
+  }
+
+  perform(effect: Effect): void {
+    const { type, turnId } = effect;
+    const reply = this.replies.get(turnId);
+    const isOurs = "requestId" in effect && reply?.requestId === effect.requestId;
+    if (type === "GENERATE" && this.mirror.isFollowing(turnId)) {
+      const next = this.startReply(turnId);
+      if (this.current?.turnId === turnId) this.current = next;
+    } else if (type === "GENERATE" || (type === "SPEAK" && !isOurs)) {
+      // Typed text, a greeting or a retry: the bot answers only what it heard itself.
+      this.mirror.refuse(effect);
+    } else if (type === "SPEAK") reply?.handOut(effect.end);
+    else if (reply && isOurs && (type === "CANCEL_MODEL" || type === "CANCEL_SPEECH")) this.stop(reply);
+  }
+
+  private turnIdOf(roundId: string): string {
+    return this.reopened.get(roundId) ?? roundId;
+  }
+
+  /** As `turnIdOf`, but a round whose turn ended as mere noise gets a new turn, since it has gone on after all. */
+  private liveTurnIdOf(roundId: string): string {
+    const turn = this.mirror.turn(this.turnIdOf(roundId));
+    if (turn && turn.phase !== "listening" && !turn.userText && !turn.forgotten && !this.replies.has(turn.id)) {
+      this.reopened.set(roundId, `${roundId}:${++this.idsMade}`);
+    }
+    return this.turnIdOf(roundId);
+  }
+
+  private userFinal(turnId: string, text: string): void {
+    // A round's later final may repeat the earlier ones.
+    const said = this.mirror.turn(turnId)?.userText ?? "";
+    const piece = text.trim().startsWith(said) ? text.trim().slice(said.length) : text;
+    if (!piece) return;
+    const nextTarget = !this.begun.has(turnId) || this.target === turnId ? turnId : this.target;
+    // The bot has itself dropped the reply that this final replaces, so the reducer's cancel must not interrupt it.
+    this.target = undefined;
+    this.mirror.follow({ type: "USER_FINAL", turnId, text: piece, segmentId: `trtc:${++this.idsMade}` });
+    this.target = nextTarget;
   }
 
   /** The service does not say when speech ends, and the final that shows it can be lost. */
-  function stopTalking(): void {
-    if (talking && mirror.turn(talking)?.phase === "listening")
-      dispatch({ type: "USER_SPEECH_ENDED", turnId: talking });
-    talking = undefined;
-  }
-
-  function startReply(turnId: string): Reply {
-    const ids = { turnId, requestId: `trtc:${++count}` };
-    const reply = createReply(mirror, report, subtitleMode, ids);
-    replies.set(turnId, reply);
-    if (!dispatch({ type: "MODEL_STARTED", ...ids, early: true })) stop(reply);
-    return reply;
-  }
-
-  function stop(reply: Reply): void {
-    if (reply.cut() && target === reply.turnId) interruptBot();
+  private stopTalking(): void {
+    const { talking: turnId, mirror } = this;
+    if (turnId && mirror.turn(turnId)?.phase === "listening") mirror.dispatch({ type: "USER_SPEECH_ENDED", turnId });
+    this.talking = undefined;
   }
 
   /** The reply of a round in which the bot is at work. With no subtitle of the user's it is a greeting. */
-  function begin(roundId: string): Reply {
-    const turnId = liveTurnIdOf(roundId);
-    const isNew = !begun.has(turnId);
-    if (isNew) target = turnId;
-    if (!replies.has(turnId) && !mirror.turn(turnId) && !follow({ type: "TURN_OPENED", turnId, by: "assistant" })) {
+  private begin(roundId: string): Reply {
+    const { dispatch, follow, turn } = this.mirror;
+    const turnId = this.liveTurnIdOf(roundId);
+    const isNew = !this.begun.has(turnId);
+    if (isNew) this.target = turnId;
+    if (!this.replies.has(turnId) && !turn(turnId) && !follow({ type: "TURN_OPENED", turnId, by: "assistant" })) {
       dispatch({ type: "TURN_OPENED", turnId });
     }
-    const reply = replies.get(turnId) ?? startReply(turnId);
-    if (isNew) current?.state("interrupted");
-    if (isNew || current?.turnId === turnId) current = reply;
-    begun.add(turnId);
+    const reply = this.replies.get(turnId) ?? this.startReply(turnId);
+    if (isNew) this.current?.state("interrupted");
+    if (isNew || this.current?.turnId === turnId) this.current = reply;
+    this.begun.add(turnId);
     return reply;
   }
 
-  return {
-    userSubtitle({ roundId, text, isEnd }) {
-      const turnId = text.trim() ? liveTurnIdOf(roundId) : turnIdOf(roundId);
-      const turn = mirror.turn(turnId);
-      if (!text.trim()) {
-        if (isEnd && turn?.phase === "listening") dispatch({ type: "INTERRUPTED", turnId });
-      } else if (isEnd) {
-        // A round's later final may repeat the earlier ones.
-        const said = turn?.userText ?? "";
-        const piece = text.trim().startsWith(said) ? text.trim().slice(said.length) : text;
-        if (!piece) return;
-        // While the reducer cancels what this final replaces, the bot needs no telling.
-        const isNewest = !begun.has(turnId) || target === turnId;
-        const previous = target;
-        target = undefined;
-        follow({ type: "USER_FINAL", turnId, text: piece, segmentId: `trtc:${++count}` });
-        target = isNewest ? turnId : previous;
-      } else {
-        if (!turn) {
-          stopTalking();
-          if (dispatch({ type: "USER_SPEECH_STARTED", turnId })) talking = turnId;
-        }
-        dispatch({ type: "USER_PARTIAL", turnId, text });
-      }
-    },
+  private startReply(turnId: string): Reply {
+    const ids = { turnId, requestId: `trtc:${++this.idsMade}` };
+    const reply = createReply(this.mirror, this.report, this.subtitleMode, ids);
+    this.replies.set(turnId, reply);
+    if (!this.mirror.dispatch({ type: "MODEL_STARTED", ...ids, early: true })) this.stop(reply);
+    return reply;
+  }
 
-    botSubtitle(subtitle, followsLoss) {
-      if (!subtitle.text && !replies.has(turnIdOf(subtitle.roundId))) return;
-      const reply = begin(subtitle.roundId);
-      if (followsLoss) reply.lose();
-      reply.subtitle(subtitle);
-    },
-
-    botState(roundId, state, followsLoss) {
-      if (state !== "thinking" && state !== "speaking") {
-        // An ending may bear the id of the round that comes next. One that bears an older round's is late.
-        const turnId = turnIdOf(roundId);
-        (begun.has(turnId) ? replies.get(turnId) : current)?.state(state);
-      } else if (roundId) {
-        const reply = begin(roundId);
-        if (followsLoss && state === "speaking") reply.lose();
-        reply.state(state);
-      }
-    },
-
-    fail(roundId, reason) {
-      const turnId = turnIdOf(roundId);
-      // A recognizer's failure never cuts a reply.
-      const phase = mirror.turn(turnId)?.phase;
-      if (phase && (reason !== "recognition_error" || phase === "listening"))
-        dispatch({ type: "FAILED", turnId, reason });
-    },
-
-    lose() {
-      stopTalking();
-      current?.lose();
-    },
-
-    perform(effect) {
-      const { type, turnId } = effect;
-      const reply = replies.get(turnId);
-      const isOurs = "requestId" in effect && reply?.requestId === effect.requestId;
-      if (type === "GENERATE" && mirror.isFollowing(turnId)) {
-        const next = startReply(turnId);
-        if (current?.turnId === turnId) current = next;
-      } else if (type === "GENERATE" || (type === "SPEAK" && !isOurs)) {
-        // Typed text, a greeting or a retry: the bot answers only what it heard itself.
-        mirror.refuse(effect);
-      } else if (type === "SPEAK") reply?.handOut(effect.end);
-      else if (reply && isOurs && (type === "CANCEL_MODEL" || type === "CANCEL_SPEECH")) stop(reply);
-    },
-  };
+  private stop(reply: Reply): void {
+    if (reply.cut() && this.target === reply.turnId) this.interruptBot();
+  }
 }
