@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { once } from "node:events";
 import { describe, test } from "node:test";
 import { inspect } from "node:util";
-import { createOpenAICompatible, loadAiSdk, MAJORS } from "./providers/ai-sdk.mjs";
+import { createOpenAI, createOpenAICompatible, loadAiSdk, MAJORS } from "./providers/ai-sdk.mjs";
 import { chunk, completion, serve, sse } from "./support/chat-server.mjs";
 import { ask, openConversation } from "./support/dm.mjs";
 import { converse, openSession, piecesOf } from "./support/voice.mjs";
@@ -110,7 +110,8 @@ for (const major of MAJORS) {
       ];
       let signs = 0;
       assert.deepEqual(await piecesOf(voice(streaming(parts)), { onActivity: () => signs++ }), ["Four."]);
-      assert.equal(signs, 3);
+      // The reasoning's start, first piece and end, and the two pieces between the tags.
+      assert.equal(signs, 5);
     });
 
     test("an interruption aborts the provider's request", async (t) => {
@@ -146,9 +147,9 @@ for (const major of MAJORS) {
       assert.deepEqual(runs, [5, 5000]);
       const parts = model.doStreamCalls[3].prompt.flatMap(({ content }) => content);
       const sent = (type) => parts.filter((part) => part.type === type);
-      const signature = (part) => part.providerOptions.provider.signature;
-      assert.deepEqual(sent("reasoning").map(signature), ["thought 5", "thought 5000"]);
-      assert.deepEqual(sent("tool-call").map(signature), ["call 5", "call 5000"]);
+      const signature = (part) => part.providerOptions?.provider.signature;
+      assert.deepEqual(sent("reasoning").map(signature), ["thought 5000"]);
+      assert.deepEqual(sent("tool-call").map(signature), [undefined, "call 5000"]);
       assert.deepEqual(
         sent("tool-result").map(({ toolName, output }) => `${toolName}: ${output.value}`),
         ["pay: Receipt 1", "pay: Receipt 2"],
@@ -350,4 +351,36 @@ describe("a real provider package, against a scripted server", async () => {
     await assert.rejects(piecesOf(model), failsWith(/502/));
     await Promise.all(closings);
   });
+});
+
+test("the ids of OpenAI's items go back with a call, but not that of a text which was only partly heard", async (t) => {
+  const items = [
+    { type: "reasoning", id: "rs_1" },
+    { type: "message", id: "msg_1" },
+    { type: "function_call", id: "fc_1", call_id: "call_1", name: "find", arguments: "{}", status: "completed" },
+  ];
+  const text = { type: "response.output_text.delta", item_id: "msg_1", delta: "One moment." };
+  const events = items.flatMap((item, output_index) => [
+    { type: "response.output_item.added", output_index, item },
+    ...(item.type === "message" ? [text] : []),
+    { type: "response.output_item.done", output_index, item },
+  ]);
+  const completed = { type: "response.completed", response: { usage: { input_tokens: 1, output_tokens: 1 } } };
+  const { baseUrl: baseURL, requests } = await serve(t, sse(...events, completed), sse(completed), sse(completed));
+  const { adapter } = await loadAiSdk(6);
+  const model = adapter.createVoiceModel({ model: createOpenAI({ baseURL, apiKey: "none" }).responses("gpt-5") });
+  const tools = [{ name: "find" }];
+  const [, { callId }] = await piecesOf(model, { tools });
+
+  async function sentAfter(content) {
+    const called = {
+      role: "assistant",
+      content,
+      tool_calls: [{ id: callId, function: { name: "find", arguments: "{}" } }],
+    };
+    await piecesOf(model, { tools, messages: [called, { role: "tool", tool_call_id: callId, content: "here" }] });
+    return JSON.stringify(requests.at(-1).body.input);
+  }
+  assert.match(await sentAfter("One moment."), /rs_1.*msg_1.*call_1/);
+  assert.doesNotMatch(await sentAfter("One…"), /msg_1|moment/);
 });

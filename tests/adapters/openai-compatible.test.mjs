@@ -6,11 +6,16 @@ import { createDraftingModel, createModeration, createVoiceModel } from "floorke
 import { launchChromium } from "../support/browser.mjs";
 import { serveBundle } from "../support/bundled-page.mjs";
 import { chunk, completion, serve, sse } from "./support/chat-server.mjs";
+import { hurry } from "./support/time.mjs";
 import { converse, openSession, piecesOf } from "./support/voice.mjs";
 
 const { signal } = new AbortController();
 const SPEECH = { play: async () => {} };
 const call = (fields) => chunk({ tool_calls: [fields] });
+const CALLED = [
+  { role: "assistant", content: null, tool_calls: [{ id: "a", function: { name: "find", arguments: "{}" } }] },
+  { role: "tool", tool_call_id: "a", content: "here" },
+];
 
 async function streamed(t, ...events) {
   const { baseUrl } = await serve(t, sse(...events));
@@ -107,13 +112,12 @@ describe("the voice model", () => {
   test("names tool calls that have no id", async (t) => {
     const nameless = call({ id: "", function: { name: "find", arguments: "{}" } });
     const pieces = await streamed(t, nameless, nameless, chunk({}, "stop"));
-    assert.deepEqual(
-      pieces.map(({ callId }) => callId),
-      ["r1_0", "r1_1"],
-    );
+    // Mistral takes no other form.
+    for (const { callId } of pieces) assert.match(callId, /^[a-z\d]{9}$/);
+    assert.notEqual(pieces[0].callId, pieces[1].callId);
   });
 
-  test("sends a tool call's unknown fields back, also when the server reuses its id", async (t) => {
+  test("sends a tool call's unknown fields back within its turn, also when the server reuses its id", async (t) => {
     const signed = (signature) => ({ extra_content: { google: { thought_signature: signature } } });
     const round = (signature) => [
       sse(head(a), call(signed(signature)), chunk({}, "stop")),
@@ -126,7 +130,41 @@ describe("the voice model", () => {
     const { tools, messages } = requests[3].body;
     assert.deepEqual(tools, [{ type: "function", function: { name: "find", description: "Finds" } }]);
     const signatures = messages.flatMap(({ tool_calls = [] }) => tool_calls).map((sent) => sent.extra_content);
-    assert.deepEqual(signatures, [signed("first").extra_content, signed("second").extra_content]);
+    assert.deepEqual(signatures, [undefined, signed("second").extra_content]);
+  });
+
+  test("gives Gemini its stand-in for a signature that was lost, once it asks", async (t) => {
+    const server = await serve(t, sse(chunk({ content: "Found." }, "stop")));
+    server.refuse = ({ messages }) =>
+      !messages[1].tool_calls[0].extra_content && "Function call is missing a thought_signature in functionCall parts.";
+    assert.deepEqual(await piecesOf(createVoiceModel({ baseUrl: server.baseUrl }), { messages: CALLED }), ["Found."]);
+  });
+
+  test("asks again without signed reasoning that the server no longer takes", async (t) => {
+    const signed = chunk({ reasoning_details: [{ type: "reasoning.text", text: "Hm", signature: "signed" }] });
+    const server = await serve(t, sse(signed, head(a), chunk({}, "stop")), sse(chunk({ content: "Found." }, "stop")));
+    server.refuse = ({ messages }) => messages[1]?.reasoning_details && "Invalid `signature` in `thinking` block.";
+    const model = createVoiceModel({ baseUrl: server.baseUrl });
+    await piecesOf(model);
+    assert.deepEqual([await piecesOf(model, { messages: CALLED }), server.requests.length], [["Found."], 3]);
+  });
+
+  test("holds a stream back once a reply has begun inside its reasoning, until one does not", async (t) => {
+    const replies = [
+      ["Hm", "</think>", "One"],
+      ["secret", "</think>", "Two"],
+      ["Thr", "ee"],
+      ["Fo", "ur"],
+    ];
+    const streams = replies.map((pieces) => sse(...pieces.map((content) => chunk({ content })), chunk({}, "stop")));
+    const model = createVoiceModel({ baseUrl: (await serve(t, ...streams)).baseUrl });
+    await piecesOf(model);
+    for (const pieces of [["Two"], ["Three"], ["Fo", "ur"]]) assert.deepEqual(await piecesOf(model), pieces);
+  });
+
+  test("takes a whole reply from a proxy that does not stream", async () => {
+    const fetch = async () => Response.json(completion({ content: "Hi" }));
+    assert.deepEqual(await piecesOf(createVoiceModel({ baseUrl: "/v1", fetch })), ["Hi"]);
   });
 
   test("sends the reasoning back with its call, and fills it in once a server asks for it on every reply", async (t) => {
@@ -143,13 +181,7 @@ describe("the voice model", () => {
     const sent = server.requests.map(({ body }) => body.messages.filter(({ role }) => role === "assistant"));
     assert.deepEqual(
       sent.map((replies) => replies.map(({ reasoning_content }) => reasoning_content)),
-      [
-        [],
-        ["I need the tool."],
-        ["I need the tool.", undefined],
-        ["I need the tool.", ""],
-        ["I need the tool.", "", ""],
-      ],
+      [[], ["I need the tool."], [undefined, undefined], [" ", " "], [" ", " ", " "]],
     );
     const reloaded = open({ from: session.snapshot() });
     assert.equal(await converse(reloaded.session, "And now?"), "idle");
@@ -168,27 +200,28 @@ describe("the voice model", () => {
     const { baseUrl, requests } = await serve(t, sse(...events, head(a, 0), chunk({}, "stop")), sse(chunk({}, "stop")));
     const model = createVoiceModel({ baseUrl });
     await piecesOf(model);
-    await piecesOf(model, { messages: [{ role: "assistant", tool_calls: [{ id: "a" }] }] });
-    assert.deepEqual(requests[1].body.messages[0].reasoning_details, [
+    await piecesOf(model, { messages: CALLED });
+    assert.deepEqual(requests[1].body.messages[1].reasoning_details, [
       { ...text, text: "I need it.", signature: "signed" },
       encrypted,
     ]);
   });
 
-  test("reasoning in any form and a call's arguments are signs of life, and white space is none", async (t) => {
+  test("reasoning in any form and a call's arguments are signs of life", async (t) => {
     const deltas = [
       { content: "", reasoning: "secret" },
       { reasoning_content: "secret" },
+      { reasoning_text: "secret" },
       { content: [{ type: "thinking", thinking: [{ type: "text", text: "secret" }] }] },
       { content: "<think>secret</think>" },
       { tool_calls: [{ id: "a", function: { name: "find", arguments: { n: 1 } } }] },
     ];
-    const idle = [{ content: "\n" }, { reasoning: " " }, { tool_calls: [] }, {}];
-    const events = [...deltas, ...idle, { content: [{ type: "text", text: "Four." }] }].map((delta) => chunk(delta));
-    const { baseUrl } = await serve(t, sse(...events, chunk({}, "stop")));
+    const events = [...deltas, { content: [{ type: "text", text: "Four." }] }].map((delta) => chunk(delta));
+    const { baseUrl } = await serve(t, sse(...events, chunk({ content: "" }, "stop")));
     let signs = 0;
     assert.deepEqual(await piecesOf(createVoiceModel({ baseUrl }), { onActivity: () => signs++ }), ["Four.", a]);
-    assert.equal(signs, deltas.length);
+    // The last chunk counts too.
+    assert.equal(signs, deltas.length + 1);
   });
 
   test("drops what stands between think tags, wherever the stream is cut", async () => {
@@ -257,7 +290,10 @@ describe("the voice model", () => {
   const failures = {
     "ends with no finish reason": [[secret, "[DONE]"], /no finish reason/],
     "breaks off": [[secret], /no finish reason/],
-    "holds an error": [[{ error: { message: "secret", type: "server_error" } }], /reported an error \(server_error\)/],
+    "holds an error": [
+      [secret, { error: { message: "secret", type: "server_error" } }],
+      /reported an error \(server_error\)/,
+    ],
     "holds broken JSON": [['{"secret'], /not JSON/],
     "is filtered": [[secret, chunk({}, "content_filter")], /content_filter/],
     "runs out of DeepSeek's capacity": [[secret, chunk({}, "insufficient_system_resource")], /insufficient_system/],
@@ -276,13 +312,12 @@ describe("the voice model", () => {
     });
   }
 
-  test("names an HTTP error by its status and code, and does not retry", async (t) => {
-    const error = { message: "secret", code: "rate_limit_exceeded" };
-    const { baseUrl, requests } = await serve(t, (response) => response.writeHead(429).end(JSON.stringify({ error })));
+  test("names an HTTP error by its status and code", async (t) => {
+    const error = { message: "secret", code: "no_such_tool" };
+    const { baseUrl } = await serve(t, (response) => response.writeHead(400).end(JSON.stringify({ error })));
     await assert.rejects(piecesOf(createVoiceModel({ baseUrl })), {
-      message: "The model server answered chat/completions with 429 (rate_limit_exceeded)",
+      message: "The model server answered chat/completions with 400 (no_such_tool)",
     });
-    assert.equal(requests.length, 1);
   });
 });
 
@@ -297,6 +332,7 @@ describe("drafting", () => {
     const context = [
       { author: "user", text: "Hello", translatedTo: "en" },
       { author: "ai", text: "Hi" },
+      { author: "user", text: "Open?" },
     ];
     const { result, body } = await draft(t, completion({ content: "Yes" }), { system: "Be brief" }, context);
     assert.deepEqual(result, { text: "Yes" });
@@ -304,6 +340,7 @@ describe("drafting", () => {
       { role: "system", content: "Be brief" },
       { role: "user", content: "[Machine translation into en]\nHello" },
       { role: "assistant", content: "Hi" },
+      { role: "user", content: "Open?" },
     ]);
   });
 
@@ -342,7 +379,7 @@ describe("drafting", () => {
     const line = (attachment) => `\n[Attachment: ${JSON.stringify(attachment)}]`;
     const text = `No${line(picture)}${line(others[0])}\n[Metadata: {"order":7}]`;
     const answer = completion({ content: "I see" });
-    assert.deepEqual((await draft(t, answer, {}, context)).body.messages, [
+    assert.deepEqual((await draft(t, answer, {}, context)).body.messages.slice(1), [
       { role: "assistant", content: `[Written by a person on our team]\nLike this?${line(picture)}` },
       {
         role: "user",
@@ -352,7 +389,7 @@ describe("drafting", () => {
         ],
       },
     ]);
-    assert.equal((await draft(t, answer, { pictures: false }, context)).body.messages[1].content, text);
+    assert.equal((await draft(t, answer, { pictures: false }, context)).body.messages[2].content, text);
   });
 
   test("sends none of the model's reasoning", async (t) => {
@@ -427,15 +464,16 @@ describe("moderation", () => {
 
   test("never approves on an error, a timeout or a malformed body", async (t) => {
     const answers = [
-      (response) => response.writeHead(500).end('{"results":[{"flagged":false}]}'),
-      (response) => response.destroy(),
-      "<html>",
-      "null",
-      { results: [] },
-      { results: [{ flagged: "false" }] },
+      () => new Response('{"results":[{"flagged":false}]}', { status: 500 }),
+      () => Promise.reject(new TypeError("fetch failed")),
+      ...["<html>", "null", '{"results":[]}', '{"results":[{"flagged":"false"}]}'].map(
+        (body) => () => new Response(body),
+      ),
     ];
-    const moderation = createModeration({ baseUrl: (await serve(t, ...answers, () => {})).baseUrl });
-    for (const _ of answers) await assert.rejects(moderation.review("text", { signal }));
+    for (const fetch of answers) {
+      await assert.rejects(hurry(t, () => createModeration({ baseUrl: "/v1", fetch }).review("text", { signal })));
+    }
+    const moderation = createModeration({ baseUrl: (await serve(t, () => {})).baseUrl });
     await assert.rejects(moderation.review("text", { signal: AbortSignal.timeout(20) }), { name: "TimeoutError" });
   });
 });

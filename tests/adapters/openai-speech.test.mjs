@@ -46,7 +46,23 @@ describe("the synthesizer", () => {
     });
   }
 
+  test("plays OpenRouter's PCM at the rate that it names, and Mistral's base64", async () => {
+    const pcm = connect(createSynthesizer, typed(Uint8Array.of(7, 0), "audio/pcm;rate=16000;channels=1"));
+    const { stream, sampleRate } = await pcm.call({ text: "Hi.", signal });
+    assert.deepEqual([(await stream.getReader().read()).value, sampleRate], [Uint8Array.of(7, 0), 16_000]);
+    const wrapped = connect(createSynthesizer, () => Response.json({ audio_data: "Af8=" }));
+    assert.deepEqual(await wrapped.call({ text: "Hi.", signal }), Uint8Array.of(1, 255));
+  });
+
+  test("gives PCM whole where fetch does not stream, as in React Native", async () => {
+    const whole = { ok: true, headers: new Headers(), arrayBuffer: async () => Uint8Array.of(7, 0).buffer };
+    const { call } = connect(createSynthesizer, () => whole, { body: { response_format: "pcm" } });
+    assert.deepEqual(await call({ text: "Hi.", signal }), { samples: Uint8Array.of(7, 0), sampleRate: 24_000 });
+  });
+
   for (const [name, respond, message] of [
+    ["stereo samples", typed("", "audio/pcm;channels=2"), /not mono/],
+    ["samples in JSON", () => Response.json({ audio_data: "AAAA" }), /audio_data/],
     ["a page", typed("<!doctype html>", "text/html"), /not audio/],
     ["events", typed("data: {}\n\n", "text/event-stream"), /not audio/],
     ["JSON", () => Response.json({ audio: "AAAA" }), /not audio/],
@@ -82,7 +98,7 @@ describe("the transcriber", () => {
   });
 
   for (const [name, respond, message] of [
-    ["an error", () => Response.json({ error: { code: "busy", message: SECRET } }, { status: 503 }), /503 \(busy\)$/],
+    ["an error", () => Response.json({ error: { code: "busy", message: SECRET } }, { status: 400 }), /400 \(busy\)$/],
     ["plain text", typed(SECRET, "text/plain"), /not JSON$/],
     ["JSON with no text", () => Response.json({ transcript: SECRET }), /no transcript$/],
   ]) {

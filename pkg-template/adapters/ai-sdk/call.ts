@@ -4,9 +4,6 @@ import { fieldAt } from "../shared/fields.js";
 import { serverError } from "../shared/model-error.js";
 import { nameOf } from "../shared/report.js";
 
-/** The settings of a text call that the ports set themselves. */
-export const OWN_SETTINGS = ["prompt", "messages", "abortSignal", "experimental_download"] as const;
-
 /** The SDK's own settings pass unchecked, since each of its versions adds some. */
 export function checkSettings(config: unknown, method: string, refused: readonly string[]): void {
   requireObject(config, "config");
@@ -16,21 +13,21 @@ export function checkSettings(config: unknown, method: string, refused: readonly
   for (const name of refused) requireOption(fieldAt(config, name) === undefined, name, "is set by the adapter");
 }
 
-/** The SDK's errors hold the request, and so the conversation. This keeps only their names and codes. */
-export function withoutText(error: unknown, signal: AbortSignal): unknown {
-  if (signal.aborted) return signal.reason;
-  const last = fieldAt(error, "lastError") ?? error;
-  const names = [fieldAt(last, "name"), fieldAt(last, "statusCode")].filter(nameOf).join(" ");
-  return serverError(names ? `failed with ${names}` : "failed", fieldAt(last, "data.error") ?? last);
+export interface RetrySettings {
+  /** If the app sets it, the SDK does the retrying. Otherwise the adapter does, by the rule that all adapters share. */
+  maxRetries?: number | undefined;
 }
 
-/** The SDK calls a reason that it does not know `other`, whether it means success or failure. */
-export function reasonOf({
-  finishReason,
-  rawFinishReason,
-}: {
-  finishReason: string;
-  rawFinishReason?: string;
-}): string {
-  return finishReason === "other" ? rawFinishReason || finishReason : finishReason;
+/** The SDK's errors hold the request, and so the conversation. This keeps only their names and codes. */
+export function withoutText(error: unknown, signal: AbortSignal, { maxRetries }: RetrySettings): unknown {
+  if (signal.aborted) return signal.reason;
+  const last = fieldAt(error, "lastError") ?? error;
+  const { name, message, code, type, statusCode: status, responseHeaders, isRetryable, data } = Object(last);
+  const names = [name, status].filter(nameOf).join(" ");
+  const own = { code, type, message, ...Object(data?.error) };
+  const headers = { get: (header: string) => responseHeaders?.[header] ?? null };
+  // The SDK marks a connection that failed as retryable, and gives it no status.
+  const kind = isRetryable && !(status >= 400) ? "passing" : undefined;
+  const failure = serverError(names ? `failed with ${names}` : "failed", own, { status, headers, kind });
+  return failure.kind === "passing" && maxRetries !== undefined ? Object.assign(failure, { kind: "lasting" }) : failure;
 }

@@ -2,6 +2,7 @@ import * as ai from "ai";
 import type { Synthesize } from "../../audio/types.js";
 import { requireOption } from "../../core/config.js";
 import { fieldAt } from "../shared/fields.js";
+import { withRetries } from "../shared/http.js";
 import type { Transcribe } from "../shared/transcribe.js";
 import { encodeWav } from "../shared/wav.js";
 import { checkSettings, withoutText } from "./call.js";
@@ -24,26 +25,30 @@ export function createSynthesizer(config: SynthesizerConfig): Synthesize {
   const isRaw = /^(pcm|[ua]law|mulaw)/i.test(config.outputFormat ?? "");
   requireOption(!isRaw, "outputFormat", "must be a file format such as wav or mp3, since the SDK gives no sample rate");
   const generateSpeech = fromSdk("generateSpeech") as GenerateSpeech;
-  return async ({ text, signal }) => {
-    try {
-      return { file: (await generateSpeech({ ...config, text, abortSignal: signal })).audio.uint8Array };
-    } catch (error) {
-      throw withoutText(error, signal);
-    }
-  };
+  const settings = { ...config, maxRetries: config.maxRetries ?? 0 };
+  return ({ text, signal }) =>
+    withRetries(signal, async () => {
+      try {
+        return { file: (await generateSpeech({ ...settings, text, abortSignal: signal })).audio.uint8Array };
+      } catch (error) {
+        throw withoutText(error, signal, config);
+      }
+    });
 }
 
-/** Gives the vad-web adapter its text from an AI SDK transcription model. */
+/** Gives a listener its text from an AI SDK transcription model. */
 export function createTranscriber(config: TranscriberConfig): Transcribe {
   checkSettings(config, "doGenerate", ["audio", "abortSignal"]);
   const transcribe = fromSdk("transcribe") as TranscribeAudio;
-  return async ({ samples, sampleRate, signal }) => {
-    try {
-      return (await transcribe({ ...config, audio: encodeWav(samples, sampleRate), abortSignal: signal })).text;
-    } catch (error) {
-      // Before version 7, the SDK throws when the audio holds no words.
-      if (fieldAt(error, "name") === "AI_NoTranscriptGeneratedError") return "";
-      throw withoutText(error, signal);
-    }
-  };
+  const settings = { ...config, maxRetries: config.maxRetries ?? 0 };
+  return ({ samples, sampleRate, signal }) =>
+    withRetries(signal, async () => {
+      try {
+        return (await transcribe({ ...settings, audio: encodeWav(samples, sampleRate), abortSignal: signal })).text;
+      } catch (error) {
+        // Before version 7, the SDK throws when the audio holds no words.
+        if (fieldAt(error, "name") === "AI_NoTranscriptGeneratedError") return "";
+        throw withoutText(error, signal, config);
+      }
+    });
 }

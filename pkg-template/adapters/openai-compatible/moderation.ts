@@ -1,8 +1,7 @@
 import type { ModerationPort } from "../../dm/ports.js";
 import { serverError } from "../shared/model-error.js";
 import { describe, picturesOf } from "../shared/prompt.js";
-import { imagePart } from "./chat.js";
-import { createEndpoint, type EndpointConfig, parseAnswer } from "./endpoint.js";
+import { createEndpoint, type EndpointConfig, imagePart, parseAnswer } from "./endpoint.js";
 
 /**
  * Reviews drafts with `/moderations`. Only `flagged: false` approves. An error or a malformed answer throws, which

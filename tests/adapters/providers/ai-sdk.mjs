@@ -2,6 +2,7 @@
 import { build } from "esbuild";
 import { root } from "../../../scripts/lib/run.mjs";
 
+export { createOpenAI } from "@ai-sdk/openai";
 export { createOpenAICompatible } from "@ai-sdk/openai-compatible";
 
 /** The version of the provider interface that each major has. */
