@@ -1,15 +1,16 @@
-//! Cutting a reply into the pieces that are spoken.
+//! Cutting a reply into sentences, which are the pieces that a voice speaks and a chat releases.
 //!
 //! Each cut is made when the first letter after it arrives, from that letter and the text before
 //! it. So the pieces cannot depend on how the stream was cut, and a delta costs only its own length.
+//! A missed cut only makes a piece longer, while a false one can be heard, so in doubt there is none.
 
-mod dot;
-pub(crate) mod mark;
-#[cfg(feature = "wasm-voice")]
-pub(crate) mod mask;
-
+use super::language::Language;
+use super::marks::{
+    Mark, char_before, is_digit, is_letter, is_listed, last_word_end, run_start, word_before,
+};
+use crate::case::{is_capital, is_small};
+use crate::text::is_unspaced;
 use crate::utf16::{as_char, floor_to_char, is_space, leading_space};
-use mark::{Mark, char_before, is_letter, run_start};
 use std::ops::Range;
 
 /// A piece may end at a clause from this length, and between any words from the next.
@@ -19,9 +20,25 @@ const MAX_PIECE: usize = 400;
 /// The most units that a piece holds before its first letter. Any more are skipped.
 const MAX_LEAD: usize = 300;
 
-/// What `earlyClause` waits for: words, or as many characters as are about that in Chinese.
+/// An early clause needs this many words, or this many characters of a script without spaces.
 const EARLY_WORDS: usize = 4;
 const EARLY_UNSPACED: usize = 8;
+
+/// Titles and abbreviations that a capital may follow. Others need no entry, because a small letter
+/// or a number after the dot already shows that the sentence goes on.
+const ABBREVIATIONS: &str = "dr mr mrs ms prof st mt sr jr vs v approx cf rev gen sen rep gov capt \
+    lt sgt col messrs sept hr hrn fr nr ca bzw vgl ggf evtl inkl zzgl sog bspw dipl ing z d u mme mlle \
+    ste av bd sra srta dra ud uds lic avda dña sig dott avv egr exmo dhr mevr mw drs ir bijv np ul \
+    inż mgr tzw г т ул им проф см";
+
+/// After these words a number with a dot is an ordinal, whatever the rest of the text: "am 14. März".
+const BEFORE_ORDINALS: &str = "am im vom zum zur beim der die das dem den des ab bis seit und \
+    montag dienstag mittwoch donnerstag freitag samstag sonntag";
+/// After these it is not, even in German: "auf Gleis 7. Bitte steigen Sie ein."
+const BEFORE_CARDINALS: &str = "gleis bahnsteig nummer seite linie tor gate terminal schalter um";
+
+/// A reply with no capital in this many units is taken to be written without them.
+const CAPITAL_WITHIN: usize = 400;
 
 /// Whether more of the draft is on its way.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -41,7 +58,7 @@ enum Break {
     Sentence,
 }
 
-/// The next piece after `handed_out`. No cut is left in the first `seen` units.
+/// The next piece after `handed_out`. An earlier call has searched the first `seen` units for cuts.
 pub(crate) fn next_piece(
     draft: &[u16],
     handed_out: usize,
@@ -83,13 +100,13 @@ pub(crate) fn has_words(text: &[u16]) -> bool {
 /// Where the sentence starts that holds `offset`.
 pub(crate) fn sentence_start(draft: &[u16], offset: usize) -> usize {
     let last = next_letter(draft, offset).map_or(draft.len(), |letter| letter + 1);
-    for letter in (0..last).rev().filter(|&at| is_letter(draft[at])) {
-        match break_before(draft, letter) {
-            Some((start, Break::Sentence)) if start <= offset => return start,
-            _ => {}
-        }
-    }
-    0
+    let letters = (0..last).rev().filter(|&at| is_letter(draft[at]));
+    letters.filter_map(|at| sentence_opened_by(draft, at)).find(|&at| at <= offset).unwrap_or(0)
+}
+
+/// Where a new sentence starts, if the letter at `letter` is its first.
+pub(crate) fn sentence_opened_by(draft: &[u16], letter: usize) -> Option<usize> {
+    break_before(draft, letter).filter(|&(_, kind)| kind == Break::Sentence).map(|(start, _)| start)
 }
 
 /// Whether the text up to `offset`, which was handed out, is whole sentences.
@@ -110,10 +127,6 @@ pub(crate) fn closing_question(draft: &[u16]) -> Option<usize> {
 
 fn next_letter(draft: &[u16], from: usize) -> Option<usize> {
     (from..draft.len()).find(|&at| is_letter(draft[at]))
-}
-
-fn last_word_end(draft: &[u16], offset: usize) -> usize {
-    run_start(draft, offset, |unit| !is_letter(unit))
 }
 
 fn has_early_words(text: &[u16]) -> bool {
@@ -144,7 +157,7 @@ fn break_before(draft: &[u16], letter: usize) -> Option<(usize, Break)> {
     }
     let gap = Gap::read(draft, end..letter + 1);
     if let (Some(stop), Some(start)) = (gap.stop, gap.next_sentence)
-        && (Mark::of(draft[stop]) != Mark::Stop || !dot::goes_on(draft, end, letter))
+        && (Mark::of(draft[stop]) != Mark::Stop || !goes_on(draft, end, letter))
     {
         return Some((start, Break::Sentence));
     }
@@ -186,7 +199,7 @@ impl Gap {
                 _ if gap.next_sentence.is_some() => {}
                 _ if stop == Some(Mark::LineBreak) => gap.next_sentence = Some(at),
                 Mark::Stop | Mark::FirmStop => {
-                    let ends = as_char(draft[at]) != '.' || dot::may_end(draft, at);
+                    let ends = as_char(draft[at]) != '.' || dot_may_end(draft, at);
                     (gap.stop, is_spaced) = (ends.then_some(at), false);
                 }
                 Mark::Comma | Mark::FirmComma if !is_spaced => gap.stop = None,
@@ -200,4 +213,59 @@ impl Gap {
         }
         gap
     }
+}
+
+/// Whether the text before the dot at `dot` lets it end a sentence.
+pub(crate) fn dot_may_end(draft: &[u16], dot: usize) -> bool {
+    let word = word_before(draft, dot);
+    let start = dot - word.len();
+    let before = char_before(draft, start);
+    let before_space = char_before(draft, start.saturating_sub(1));
+    let follows_space = is_space(before as u16);
+    let follows_dot = before == '.' || (follows_space && before_space == '.');
+    match word {
+        // A dot that stands apart from other marks is part of a spaced ellipsis.
+        [] => !follows_space || !matches!(Mark::of(before_space as u16), Mark::Stop | Mark::Symbol),
+        // This is the end of a longer word, as in "isn't" or "20 °C".
+        _ if matches!(before, '\'' | '’' | '°') => true,
+        _ if word.len() <= 3 && word.iter().all(|&unit| is_digit(unit)) => {
+            !is_ordinal(draft, start..dot)
+        }
+        &[letter] if follows_dot || (is_capital(as_char(letter)) && as_char(letter) != 'I') => {
+            false
+        }
+        _ => !is_listed(ABBREVIATIONS, word),
+    }
+}
+
+/// Whether a short number before a dot is an ordinal or numbers a list's item. German capitalizes
+/// the noun after an ordinal, so the next letter cannot tell, and the language has to.
+fn is_ordinal(draft: &[u16], number: Range<usize>) -> bool {
+    let in_such_language = || Language::of(&draft[..number.start]).has_dotted_ordinals;
+    match char_before(draft, number.start) {
+        '\n' | '(' | '*' | '„' => number.len() <= 2,
+        // "1./2. Klasse" and "3.–5. Mai".
+        '/' | '-' | '–' => char_before(draft, number.start - 1) == '.',
+        before if is_space(before as u16) => {
+            let word = word_before(draft, number.start - 1);
+            // With one word before it, as in "Ticket 2. Klasse", the language is not known yet.
+            let opens_line = char_before(draft, number.start - 1 - word.len()) == '\n';
+            let is_likely = word.is_empty() || opens_line || is_listed(BEFORE_ORDINALS, word);
+            !is_listed(BEFORE_CARDINALS, word)
+                && ((is_likely && number.len() <= 2) || in_such_language())
+        }
+        _ => false,
+    }
+}
+
+/// Whether the word at `next` goes on with the sentence, though a stop follows the word that ends at `end`.
+fn goes_on(draft: &[u16], end: usize, next: usize) -> bool {
+    if is_digit(draft[next]) {
+        // "Jan. 5", "No. 7" and "p. 12".
+        let is_short = end - run_start(draft, end, is_letter) <= 3;
+        let is_word = !is_digit(draft[end - 1]) && !is_unspaced(as_char(draft[end - 1]));
+        return is_short && is_word && as_char(draft[end]) == '.';
+    }
+    let opening = &draft[..end.min(CAPITAL_WITHIN)];
+    is_small(as_char(draft[next])) && opening.iter().any(|&unit| is_capital(as_char(unit)))
 }

@@ -32,7 +32,7 @@ fn a_small_letter_goes_on_with_the_sentence_unless_the_reply_has_no_capitals() {
         "sure. |the train is late! |sorry.",
         "A list:\n|one\n|two",
     ];
-    assert_cuts(&examples, &Options::default());
+    assert_cuts(&examples, &options(false, false));
 }
 
 #[portable_test]
@@ -49,7 +49,25 @@ fn times_dates_and_ordinals_stay_whole() {
         "有座. |12个。",
         "Two steps. |1. Pack. |2. Leave.",
     ];
-    assert_cuts(&examples, &Options::default());
+    assert_cuts(&examples, &options(false, false));
+}
+
+#[portable_test]
+fn an_ordinal_needs_no_article_in_a_language_that_writes_it_with_a_dot() {
+    let examples = [
+        "Ein Ticket 2. Klasse kostet dreißig Euro. |Gut?",
+        "Möchten Sie 1. oder 2. Klasse fahren?",
+        "Wir feiern heute unser 100. Jubiläum. |Es begann 1925. |Kommen Sie!",
+        "Fahrkarte 2. Klasse",
+        "Der Preis (2. Klasse) gilt für 1./2. Mai und 3.–5. Juni.",
+        "Sie fahren auf Gleis 7. |Bitte steigen Sie ein.",
+        "Jeg rejser på 2. Klasse.",
+        "Bu bilet için ayrılan yer 3. Vagon.",
+        "Your seat in Zürich is 12. |Board now.",
+        "Votre train part du quai 6. |Bon voyage.",
+        "It leaves at 9:30. |The score was 2-1. |Good.",
+    ];
+    assert_cuts(&examples, &options(false, false));
 }
 
 #[portable_test]
@@ -63,7 +81,7 @@ fn titles_and_abbreviations_of_other_languages_stay_whole() {
         "Ask É. Zola of the U.N. Office.",
         "No, it isn't. |It is 20 °C. |Enjoy.",
     ];
-    assert_cuts(&examples, &Options::default());
+    assert_cuts(&examples, &options(false, false));
 }
 
 #[portable_test]
@@ -80,19 +98,22 @@ fn ellipses_quotes_and_the_stops_of_other_scripts() {
         "ባቡሩ መጣ።|እንሂድ።",
         "ရထားလာပြီ။|သွားမယ်။",
     ];
-    assert_cuts(&examples, &Options::default());
+    assert_cuts(&examples, &options(false, false));
 }
 
 #[portable_test]
 fn marks_with_no_letter_never_go_out_alone() {
-    assert_cuts(&["Done! 🎉", "... Yes.", "One.\n|---\nTwo.", "Hi!🎉 |Go."], &Options::default());
-    assert!(spoken("... 🎉 !", &Options::default()).pieces.is_empty());
+    assert_cuts(
+        &["Done! 🎉", "... Yes.", "One.\n|---\nTwo.", "Hi!🎉 |Go."],
+        &options(false, false),
+    );
+    assert!(spoken("... 🎉 !", &options(false, false)).pieces.is_empty());
 }
 
 #[portable_test]
 fn a_long_sentence_is_cut_at_a_clause_or_else_between_words_or_else_anywhere() {
     let lengths = |reply: String| -> Vec<usize> {
-        let pieces = spoken(&reply, &Options::default()).pieces;
+        let pieces = spoken(&reply, &options(false, false)).pieces;
         pieces.iter().map(|piece| piece.encode_utf16().count()).collect()
     };
     assert_eq!(lengths("one two three four, ".repeat(20)), [240, 160]);
@@ -118,14 +139,14 @@ fn only_the_first_piece_ends_at_an_early_clause_and_only_after_four_words() {
         "如果你们今晚出发，| 直达车最好。",
     ];
     assert_cuts(&examples, &options(false, true));
-    assert_cuts(&["If you travel tonight, take it."], &Options::default());
+    assert_cuts(&["If you travel tonight, take it."], &options(false, false));
 }
 
 #[portable_test]
 fn emphasis_and_line_marks_go() {
     assert_said(&[
         ("**Nine** is *direct*, __not__ _ten_ or ***six***.", "Nine is direct, not ten or six."),
-        ("**_Both_** and (*this*) and ~~that~~ `book_seat`", "Both and (this) and that book_seat"),
+        ("**_Both_** and (*this*) and ~~that~~ `book_seat`", "Both and (this) and book_seat"),
         ("这是**重点**和*次点*。", "这是重点和次点。"),
         ("## Trains\n- One\n  * Two\n> Three\n1. Four", "Trains\nOne\n  Two\nThree\n1. Four"),
         ("- [x] Packed\n- [ ] Paid", "Packed\nPaid"),
@@ -141,7 +162,7 @@ fn a_link_keeps_its_words_and_an_address_its_host() {
     assert_said(&[
         ("See [the map](https://a.example/m_(1) \"A map\").", "See the map."),
         ("![A cat](cat.png) Look [![icon](i.png) here](b).", "Look here."),
-        ("See [line [2] here](a), quoi ![sic]", "See line [2] here, quoi ![sic]"),
+        ("See [line [B] here](a), quoi ![sic]", "See line [B] here, quoi ![sic]"),
         ("[sighs\nSee it](a)", "[sighs\nSee it"),
         ("Go to https://a.example/b?c=d_e#f, now.", "Go to a.example, now."),
         ("(<http://ann:secret@a.example/x>) **https://b.example**.", "(a.example) b.example."),
@@ -162,6 +183,128 @@ fn thoughts_code_and_emoji_go() {
         ("Run ```book(9)``` now.", "Run now."),
         ("Type ``` first.", "Type first."),
         ("👋🏽 Hi 👨‍👩‍👧 all ❤️ of 1️⃣ 🇩🇪", "Hi all of 1 "),
+    ]);
+}
+
+fn assert_kept(examples: &[&str]) {
+    assert_said(&examples.iter().map(|&text| (text, text)).collect::<Vec<_>>());
+}
+
+#[portable_test]
+fn citations_go() {
+    for citation in [
+        "[1]",
+        "[1][3]",
+        "[2, 14]",
+        "[1-3]",
+        "[^2]",
+        "[^pier]",
+        "[doc1]",
+        "[Source 2]",
+        "[Quelle: plan.pdf]",
+        "[citation:3]",
+        "[cite: 1, 2]",
+        "[1](https://a.example/b)",
+        "[[1]](https://a.example/b)",
+        "([a.example](https://a.example/b))",
+        "【4:0†source】",
+        "【2】",
+        "<sup>[1]</sup>",
+        "\u{e200}cite\u{e202}turn0search1\u{e201}",
+    ] {
+        assert_said(&[
+            (&format!("It leaves at nine{citation}."), "It leaves at nine."),
+            (&format!("The ferry {citation} leaves."), "The ferry leaves."),
+            (&format!("Bikes go free.{citation} Dogs too."), "Bikes go free. Dogs too."),
+            (&format!("九点出发{citation}。"), "九点出发。"),
+        ]);
+    }
+    assert_said(&[
+        ("At nine.¹² Or ten,<sup>3</sup> too.", "At nine. Or ten, too."),
+        ("<cite index=\"1-2\">At nine.</cite>", "At nine."),
+        ("At nine.\n[1]: https://a.example \"Times\"\n[^b]: A note.", "At nine.\n\n"),
+    ]);
+}
+
+#[portable_test]
+fn brackets_that_are_part_of_the_answer_stay() {
+    assert_kept(&[
+        "Read seats[1] first, then array[2].",
+        "Use x[1], seatRow[2], my_seats[3], car.seats[4] or matrix[1][2].",
+        "Take seats[0].",
+        "Press [1] for sales, [2] for help.",
+        "Drücken Sie [1] für Deutsch.",
+        "The answer is [1, 2, 3], so x = [4].",
+        "It was new then [2019], he said [sic].",
+        "[1] Sales\n[2] Help",
+        "Match [^a-z] in the [source code].",
+        "【注意】It has 20 m² and 3 m<sup>2</sup>.",
+    ]);
+}
+
+#[portable_test]
+fn a_tool_call_that_was_written_as_text_goes() {
+    let long = format!("find({{\"note\": \"{}\"}})", "a) ".repeat(900));
+    for call in [
+        r#"find_ferry({"pier": "north :)", "via": ["a\"}"]})"#,
+        r#"functions.find({ "pier": "north" })"#,
+        r#"find_ferry {"pier": "north"}"#,
+        r#"find(pier="north", seats=2)"#,
+        r#"find_ferry("north")"#,
+        "findFerry()",
+        "[find(pier='north'), book(seat=2)]",
+        r#"{"name": "find", "parameters": {"pier": "north"}}"#,
+        r#"[{"type": "function", "function": {"name": "find", "arguments": "{}"}}]"#,
+        "<tool_call>\n{\"name\": \"find\"}\n</tool_call>",
+        r#"<function=find>{"pier": "north"}</function>"#,
+        r#"<function_calls><invoke name="find">north</invoke></function_calls>"#,
+        "<|python_tag|>find.call(pier='north')<|eom_id|>",
+        "<｜tool▁calls▁begin｜>find<｜tool▁sep｜>{}<｜tool▁calls▁end｜>",
+        "<|start|>assistant<|channel|>commentary to=functions.find<|message|>{}<|call|>",
+        &long,
+    ] {
+        assert_said(&[
+            (call, ""),
+            (&format!("Let me look. {call}"), "Let me look. "),
+            (&format!("One moment: {call}\n\nThere."), "One moment: \n\nThere."),
+        ]);
+    }
+    assert_said(&[
+        (r#"Wait.[TOOL_CALLS]find[ARGS]{"pier": "north"}"#, "Wait."),
+        (r#"Wait. find({"pier": "nor"#, "Wait. "),
+        (r#"I will use find({"pier": "north"})"#, "I will use find"),
+        (
+            "<|channel|>analysis<|message|>Hm.<|end|><|channel|>final<|message|>Yes.<|return|>",
+            "Yes.",
+        ),
+    ]);
+}
+
+#[portable_test]
+fn text_that_only_looks_like_a_call_stays() {
+    assert_kept(&[
+        "Call print(total), or fetch({\"method\": \"GET\"}) to start.",
+        "f(x=2) is four. my_func() gives a list.",
+        "Bring:\nticket(s)\ntools.",
+        "The set {1, 2} and {\"name\": \"Ann\"} differ.",
+        "Wrap it in a <tool_call> tag, if a <| b.",
+    ]);
+}
+
+#[portable_test]
+fn a_cross_says_no_in_the_language_of_the_reply() {
+    assert_said(&[
+        ("Saver:\n- ❌ Refundable\n- ✅ Wifi", "Saver:\nNo: Refundable\nWifi"),
+        ("| Saver | ✖️ | ✔️ |", "Saver, No, Yes"),
+        ("Pets ✗ but bikes ✓", "Pets (No) but bikes "),
+        ("Refundable? ❌❌\nWifi: ✅\n🚫 Smoking", "Refundable? No\nWifi: Yes\nNo: Smoking"),
+        ("Der Tarif ist erstattbar: ❌", "Der Tarif ist erstattbar: Nein"),
+        ("Votre billet est remboursable : ❌", "Votre billet est remboursable : Non"),
+        ("Возврат: ❌", "Возврат: Нет"),
+        ("可退款：❌", "可退款：否"),
+        ("That failed. ❌\nBooked ✅", "That failed. \nBooked "),
+        ("3 ✖️ 4 ➖ 2", "3 × 4 − 2"),
+        ("It costs ~~20~~ 15 euros, ~~or", "It costs 15 euros, or"),
     ]);
 }
 
@@ -196,7 +339,8 @@ fn plain_prose_passes_unchanged() {
 #[portable_test]
 fn the_draft_and_its_pieces_do_not_depend_on_the_deltas() {
     let marks = "a¦Word¦Dr¦am¦1¦J¦.¦.¦!¦?¦,¦。¦，¦\"¦)¦(¦ ¦ ¦ ¦\n¦😀¦𠮷¦\u{200d}¦*¦**¦_¦`¦```¦~¦#¦-¦>¦|¦[¦]¦](¦\
-        \\¦<think>¦</think>¦<¦https://¦@¦/";
+        \\¦<think>¦</think>¦<¦https://¦@¦/¦[1]¦[^¦【¦】¦([¦:¦=¦{\"¦}¦a_b¦<|¦|>¦❌¦✅¦🚫¦~~¦\
+        name\":\"args¦<sup>¦¹";
     let parts: Vec<_> = marks.split('¦').collect();
     for seed in 0..1500 {
         let mut random = Random::seeded(seed);

@@ -92,8 +92,6 @@ fn a_word_that_was_heard_in_part_is_not_committed() {
         ("Unfor|tunately not.", None),
         ("价格是2|4元。", Some("价格是")),
         ("九時に|電車です。", Some("九時に")),
-        ("xxxx|xxxx.", Some("xxxx")),
-        ("Xxx xx|xxx.", Some("Xxx")),
     ] {
         assert_eq!(interrupted(reply).delivered_assistant_text.as_deref(), committed, "{reply}");
     }

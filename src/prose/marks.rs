@@ -1,5 +1,6 @@
-//! What each unit of a reply means to the splitter.
+//! The role of each UTF-16 unit in a sentence, and ways to read back from a place in a text.
 
+use crate::case::lowercase;
 use crate::text::is_space;
 use crate::utf16::as_char;
 
@@ -59,7 +60,11 @@ pub(crate) fn is_letter(unit: u16) -> bool {
     Mark::of(unit) == Mark::Letter
 }
 
-/// Where the units before `end` that match begin.
+pub(crate) fn is_digit(unit: u16) -> bool {
+    as_char(unit).is_ascii_digit()
+}
+
+/// The start of the run of matching units that ends at `end`.
 pub(crate) fn run_start(text: &[u16], end: usize, matches: fn(u16) -> bool) -> usize {
     text[..end].iter().rposition(|&unit| !matches(unit)).map_or(0, |last| last + 1)
 }
@@ -67,4 +72,27 @@ pub(crate) fn run_start(text: &[u16], end: usize, matches: fn(u16) -> bool) -> u
 /// The character before `offset`. The start of a text counts as the start of a line.
 pub(crate) fn char_before(text: &[u16], offset: usize) -> char {
     text.get(offset.wrapping_sub(1)).map_or('\n', |&unit| as_char(unit))
+}
+
+/// The last character of `text` that is not a space or a tab. It looks only as far as lines are indented.
+pub(super) fn last_mark(text: &[u16]) -> char {
+    const MAX_INDENT: usize = 16;
+    let mut last = text.iter().rev().map(|&unit| as_char(unit)).chain(['\n']).take(MAX_INDENT);
+    last.find(|c| !matches!(c, ' ' | '\t')).unwrap_or(' ')
+}
+
+/// Where the last word before `offset` ends, or 0 if there is none.
+pub(super) fn last_word_end(text: &[u16], offset: usize) -> usize {
+    run_start(text, offset, |unit| !is_letter(unit))
+}
+
+/// The word that ends at `end`. It is empty if no letter stands there.
+pub(super) fn word_before(text: &[u16], end: usize) -> &[u16] {
+    &text[run_start(text, end, is_letter)..end]
+}
+
+/// Whether `word`, in any letter case, is in a list of lower-case words with spaces between them.
+pub(super) fn is_listed(list: &str, word: &[u16]) -> bool {
+    let letters = || word.iter().map(|&unit| lowercase(as_char(unit)));
+    list.split(' ').any(|listed| listed.chars().eq(letters()))
 }
