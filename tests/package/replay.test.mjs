@@ -1,9 +1,11 @@
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
 import { test } from "node:test";
 import * as dm from "floorkeeper/dm";
 import { createRecorder, createVirtualClock, replay } from "floorkeeper/testing";
 import * as voice from "floorkeeper/voice";
 import { randomRun } from "../support/events.mjs";
+import { seeded } from "../support/random.mjs";
 
 const SEEDS = Number(process.env.REPLAY_SEEDS ?? 60);
 const SPOKEN = /trains|litres|mm-hm|nine|euros|Lee|seat|九時|ΟΔΟΣ|🚂|Monday|月曜日|Support desk|yeah|März|example/i;
@@ -60,6 +62,22 @@ for (const [name, { api, places }] of Object.entries(reducers)) {
     }
   });
 }
+
+test("the states of a long log are the same in any order of reading, and one with no event has its first state", () => {
+  const { steps, log } = recorded("voice", 3, false);
+  const [replayed, random] = [replay(log), seeded(1)];
+  assert.ok(steps.length > 32, "there are more steps than checkpoints");
+  for (let read = 0; read < 100; read++) {
+    const index = random.below(steps.length);
+    assert.deepEqual(replayed.steps[index].state, steps[index].state, `step ${index}`);
+  }
+  assert.deepEqual(replay(log.split("\n")[0]), { reducer: "voice", initialState: steps[0].before, steps: [] });
+});
+
+test("a stored log whose masks hide the spaces still commits what was heard of a cut reply", () => {
+  const log = replay(readFileSync(new URL("../fixtures/voice-log-1.jsonl", import.meta.url), "utf8"));
+  assert.equal(log.steps.at(-1).state.turns.t1.deliveredAssistantText.length, 10);
+});
 
 test("a deadline's TICK is logged, and steps can be read in any order", async () => {
   const [clock, lines] = [createVirtualClock(), []];

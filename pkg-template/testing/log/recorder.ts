@@ -3,9 +3,10 @@ import { FloorkeeperError } from "../../core/error.js";
 import type { Recorder } from "../../core/record.js";
 import type { Engine } from "../../core/store.js";
 import type * as VoiceGlue from "../../generated/voice.js";
-import { type Fields, LOG_FORMAT, type Redactor, type Verdict } from "./format.js";
+import { LOG_FORMAT } from "./format.js";
 import { dmRedactor } from "./redact-dm.js";
 import { voiceRedactor } from "./redact-voice.js";
+import type { Fields, Outcome, Redactor } from "./redactor.js";
 
 export interface RecorderOptions {
   /** Replaces every text by a stand-in that replays the same. Default `true`. */
@@ -37,7 +38,7 @@ export function createRecorder({ redact = true, write }: RecorderOptions = {}): 
     attach(reducer, target, callWasm) {
       if (isAttached) throw new FloorkeeperError("invalid_options", "record", "is already recording; make another");
       isAttached = true;
-      const engine = target as Engine<unknown, Verdict, unknown, unknown>;
+      const engine = target as Engine<unknown, Outcome, unknown, unknown>;
       const redacted = redact !== false;
       const { store } = target as { store: VoiceGlue.VoiceStore };
       const own = reducer === "dm" ? dmRedactor : voiceRedactor(callWasm as Call<typeof VoiceGlue>, store);

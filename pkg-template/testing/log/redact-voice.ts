@@ -1,8 +1,20 @@
 import type { Call } from "../../core/binding.js";
 import type * as Glue from "../../generated/voice.js";
-import { type Fields, HIDDEN, type Redactor } from "./format.js";
-import { createReplyMasks } from "./reply-masks.js";
-import { createUtteranceTokens, LISTED_BACKCHANNEL } from "./utterance-tokens.js";
+import { type Fields, HIDDEN, hide, type Redactor, withStandIns } from "./redactor.js";
+
+/** A failure's reason should be a code, but an app may have passed an error's message. */
+const keepCode = (reason: string): string => (/^[\w-]{1,64}$/.test(reason) ? reason : HIDDEN);
+
+/** The texts that need no token or mask. */
+const STAND_INS = {
+  backchannels: () => "mhm",
+  content: () => HIDDEN,
+  arguments: () => "{}",
+  result: hide,
+  reason: keepCode,
+  failureReason: keepCode,
+  recognitionFailure: keepCode,
+};
 
 export function voiceRedactor(call: Call<typeof Glue>, store: Glue.VoiceStore): Redactor<Glue.Session> {
   const { options } = call(() => store.header());
@@ -31,9 +43,7 @@ export function voiceRedactor(call: Call<typeof Glue>, store: Glue.VoiceStore): 
       userText: real.userText && utterances.token(real.userText),
       assistantDraft: real.assistantDraft && masked,
       deliveredAssistantText: given && masked.slice(givenFrom, givenFrom + given.length),
-      failureReason: real.failureReason && code(real.failureReason),
       rounds: real.rounds?.map((heard) => "x".repeat(heard.length)),
-      calls: real.calls?.map((one) => ({ ...one, arguments: "{}", result: one.result && HIDDEN })),
       reply: real.reply && {
         ...real.reply,
         ...stream,
@@ -43,32 +53,133 @@ export function voiceRedactor(call: Call<typeof Glue>, store: Glue.VoiceStore): 
   }
 
   return {
-    state: (session) => ({
-      ...session,
-      options: { ...session.options, backchannels: session.options.backchannels?.map(() => LISTED_BACKCHANNEL) },
-      floor: {
-        ...session.floor,
-        recognitionFailure: session.floor.recognitionFailure && code(session.floor.recognitionFailure),
-      },
-      history: session.history?.map(({ role }) => ({ role, content: HIDDEN })),
-      turns: Object.fromEntries(Object.entries(session.turns).map(([id, real]) => [id, turn(real)])),
-    }),
+    state(session) {
+      const turns = Object.fromEntries(Object.entries(session.turns).map(([id, real]) => [id, turn(real)]));
+      return withStandIns({ ...session, turns }, STAND_INS);
+    },
     event(event, { effects, rejected }) {
-      const redacted = {
-        ...event,
-        text: text(event, rejected),
-        arguments: event.arguments && "{}",
-        result: event.result && HIDDEN,
-        reason: typeof event.reason === "string" ? code(event.reason) : undefined,
-      };
-
+      const redacted = { ...withStandIns(event, STAND_INS), text: text(event, rejected) };
       for (const { type, turnId } of effects) if (type === "CANCEL_MODEL") replies.end(String(turnId));
       return redacted;
     },
   };
 }
 
-/** A failure's reason should be a code, but an app may have passed an error's message. */
-function code(reason: string): string {
-  return /^[\w-]{1,64}$/.test(reason) ? reason : HIDDEN;
+const [NO_MATCH, PREFIX, WHOLE] = [0, 1, 2];
+/** The reducer takes these for an echo of any masked reply. */
+const [ECHO_PREFIX, ECHO] = ["x", "x x x x"];
+
+/** The `count`th token of its kind. Doubled letters make other words, but the same backchannel. */
+function spell(backchannel: number, count: number): string {
+  if (backchannel === NO_MATCH) return `u${count}`;
+  return "m".repeat(count) + (backchannel === PREFIX ? "" : "hm");
+}
+
+/** Stand-ins for what the user said. Each is judged as the utterance was, and has none of its words. */
+function createUtteranceTokens(call: Call<typeof Glue>, store: Glue.VoiceStore, { ignoreEcho }: Glue.Options) {
+  /** The tokens so far, for each verdict on a backchannel. */
+  const known = new Map<number, Map<number, string>>();
+
+  /** The same token for the same words, which is all that a speculation compares. */
+  function token(text: string): string {
+    const words = call((wasm) => wasm.spokenForm(text));
+    if (typeof words !== "string") return "";
+    const backchannel = call(() => store.backchannelMatch(text));
+    const tokens = known.get(backchannel) ?? new Map<number, string>();
+    // Keyed by a hash, so that the recorder holds no forgotten words.
+    const key = Array.from(words).reduce((hash, c) => Math.imul(hash ^ (c.codePointAt(0) ?? 0), 16_777_619), 1);
+    const spelt = tokens.get(key) ?? spell(backchannel, tokens.size + 1);
+    known.set(backchannel, tokens.set(key, spelt));
+    return spelt;
+  }
+
+  const echo = (turnId: string, text: string) => (ignoreEcho ? call(() => store.echoMatch(turnId, text)) : NO_MATCH);
+
+  return {
+    token,
+    partial: (turnId: string, text: string) => (echo(turnId, text) === NO_MATCH ? token(text) : ECHO_PREFIX),
+    final: (turnId: string, text: string) => (echo(turnId, text) === WHOLE ? ECHO : token(text)),
+  };
+}
+
+/** What the log holds of a request that is still being written. */
+interface LoggedReply {
+  requestId: string | undefined;
+  draftLength: number;
+  /** All of its stand-ins so far, without `heldHalf`. */
+  logged: string;
+  /** The stand-in for the half of a pair that ended the last delta, which is not yet in the draft. */
+  heldHalf: string;
+  endsInSpace: boolean;
+}
+
+/** Stands for a delta that added nothing to the draft. `speakable` drops it too, and it renews the model's deadline. */
+const DROPPED = "😶";
+
+/** The masks of the first half of a pair: an emoji's, a letter's, or none. */
+function maskHalf(unit: number): string {
+  if (unit >> 10 !== 0x36) return "";
+  return unit >= 0xd83c && unit <= 0xd83e ? "\ud83d" : "\ud840";
+}
+
+/**
+ * Stand-ins for what the model wrote. A delta is logged as the mask of what it added to the draft, so nothing of the
+ * text that `speakable` drops reaches the log.
+ */
+function createReplyMasks(call: Call<typeof Glue>, store: Glue.VoiceStore, { speakable }: Glue.Options) {
+  const writing = new Map<string, LoggedReply>();
+
+  /** Masks what the turn's draft has gained. */
+  function advance(turnId: string, requestId: string | undefined): { log: LoggedReply; gained: string } {
+    let log = writing.get(turnId);
+    if (!log || log.requestId !== requestId) {
+      log = { requestId, draftLength: 0, logged: "", heldHalf: "", endsInSpace: true };
+      writing.set(turnId, log);
+    }
+    const { draftLength } = log;
+    const gained = call(() => store.maskedDraft(turnId, draftLength));
+    log.draftLength += gained.length;
+    log.logged += gained;
+    if (gained) log.endsInSpace = /\s$/.test(gained.slice(-1));
+    return { log, gained };
+  }
+
+  function delta(turnId: string, requestId: string, text: string): string {
+    const { log, gained } = advance(turnId, requestId);
+    if (!speakable) {
+      const fresh = gained.slice(log.heldHalf.length);
+      if (!text) return "";
+      log.heldHalf = maskHalf(text.charCodeAt(text.length - 1));
+      return fresh + log.heldHalf;
+    }
+    if (gained.trim() || call((wasm) => wasm.spokenForm(text)) === undefined) return gained;
+    // The filter drops one space along with a mark, and that must not be one of the draft's.
+    const dropped = log.endsInSpace ? `${DROPPED} ` : DROPPED;
+    log.logged += dropped;
+    return gained + dropped;
+  }
+
+  /** Masks a turn of the log's first state, and gives the fields of its `reply` that hold unfinished text. */
+  function resume({ id, requestId, phase, reply }: Glue.Turn) {
+    const { log, gained: masked } = advance(id, requestId);
+    if (!speakable) log.heldHalf = maskHalf(reply?.halfPair ?? 0);
+    const isWriting = requestId && !reply?.completed && /listening|thinking|speaking/.test(phase);
+    if (!isWriting) writing.delete(id);
+    const written = isWriting && speakable ? masked : undefined;
+    return {
+      masked,
+      stream: { halfPair: log.heldHalf.charCodeAt(0) || undefined, written, filtered: written?.length },
+    };
+  }
+
+  const end = (turnId: string) => writing.delete(turnId);
+
+  /** A whole reply counts only if it extends the deltas, so its stand-in does. Gives nothing if it adds nothing. */
+  function whole(turnId: string, requestId: string): string | undefined {
+    const { log, gained } = advance(turnId, requestId);
+    end(turnId);
+    return gained ? log.logged : undefined;
+  }
+
+  return { delta, whole, resume, end };
 }

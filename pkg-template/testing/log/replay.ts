@@ -6,8 +6,7 @@ import { apply, call } from "../../dm/wasm.js";
 import { openStore, voiceEngine } from "../../voice/engine.js";
 import type * as voice from "../../voice/index.js";
 import { step as stepVoice } from "../../voice/pure.js";
-import type { Heading } from "./format.js";
-import { readLog } from "./read.js";
+import { type Heading, readLog } from "./format.js";
 
 /** One event of a log, and its outcome. */
 export interface ReplayStep<Event, Effect, Rejection, State> extends Dispatched<Effect, Rejection> {
@@ -20,8 +19,21 @@ export interface ReplayStep<Event, Effect, Rejection, State> extends Dispatched<
 
 /** A log, run through its reducer. */
 export type Replay =
-  | { reducer: "voice"; steps: ReplayStep<voice.Event, voice.Effect, voice.Rejection, voice.Session>[] }
-  | { reducer: "dm"; steps: ReplayStep<dm.Event, dm.Effect, dm.Rejection, dm.State>[] };
+  | {
+      reducer: "voice";
+      /** The state before the first event. */
+      initialState: voice.Session;
+      steps: ReplayStep<voice.Event, voice.Effect, voice.Rejection, voice.Session>[];
+    }
+  | {
+      reducer: "dm";
+      /** The state before the first event. */
+      initialState: dm.State;
+      steps: ReplayStep<dm.Event, dm.Effect, dm.Rejection, dm.State>[];
+    };
+
+/** A replay keeps up to this many states, evenly spread, from which it works out the others. */
+const CHECKPOINTS = 32;
 
 /** A state in wasm with no clock, so that only the log's own `TICK`s fire deadlines. */
 interface Running {
@@ -51,21 +63,14 @@ export function replay(text: string): Replay {
   const { heading, events } = readLog(text);
   const { reducer: name, state: start } = heading.value;
   const reducer = REDUCERS[name];
-  let known: { index: number; state: unknown } | undefined;
-
-  function stateAfter(index: number): unknown {
-    if (known?.index === index - 1) known = { index, state: reducer.step(known.state, events[index]?.value).state };
-    if (known?.index !== index) {
-      const running = reducer.open(start);
-      for (const { value } of events.slice(0, index + 1)) running.dispatch(value);
-      known = { index, state: running.snapshot() };
-      running.free();
-    }
-    return known.state;
-  }
-
   const running = onLine(heading.line, () => reducer.open(start));
   try {
+    const initialState = running.snapshot();
+    const stateAfter = createStateFinder(
+      reducer,
+      initialState,
+      events.map(({ value }) => value),
+    );
     const steps = events.map(({ line, value: event }, index) => {
       const { effects, rejected } = onLine(line, () => running.dispatch(event));
       return {
@@ -74,14 +79,44 @@ export function replay(text: string): Replay {
         effects,
         ...(rejected !== undefined && { rejected }),
         get state() {
-          return stateAfter(index);
+          return stateAfter(index + 1);
         },
       };
     });
-    return { reducer: name, steps } as Replay;
+    return { reducer: name, initialState, steps } as Replay;
   } finally {
     running.free();
   }
+}
+
+/** Makes a function that gives the state after the first `count` events. */
+function createStateFinder(reducer: Reducer, initialState: unknown, events: unknown[]): (count: number) => unknown {
+  const stride = Math.ceil(events.length / CHECKPOINTS);
+  const checkpoints = [initialState];
+  let last = { count: 0, state: initialState };
+
+  function runTo(count: number): unknown {
+    const nearest = Math.min(Math.floor(count / stride), checkpoints.length - 1);
+    const isLastNearer = last.count <= count && last.count > nearest * stride;
+    const from = isLastNearer ? last : { count: nearest * stride, state: checkpoints[nearest] };
+    const running = reducer.open(from.state);
+    for (let done = from.count + 1; done <= count; done++) {
+      running.dispatch(events[done - 1]);
+      if (done === checkpoints.length * stride) checkpoints.push(running.snapshot());
+    }
+    const state = running.snapshot();
+    running.free();
+    return state;
+  }
+
+  return (count) => {
+    if (count === last.count) return last.state;
+    // One pure step costs less than opening the whole state.
+    const state = count === last.count + 1 ? reducer.step(last.state, events[last.count]).state : runTo(count);
+    if (count === checkpoints.length * stride) checkpoints.push(state);
+    last = { count, state };
+    return state;
+  };
 }
 
 function onLine<Result>(line: number, run: () => Result): Result {
