@@ -53,14 +53,15 @@ export function installFromConda(prefix, packages) {
   return attempt(conda, ["create", "--yes", "--quiet", "--prefix", prefix, "--channel", "conda-forge", ...packages]);
 }
 
-/** Builds a crate's programs into the tool cache. @param {string} crate @param {string} version @param {string} folder */
-export function ensureCrate(crate, version, folder = `${crate}-${version}`) {
-  const prefix = join(toolCache, folder);
+/** Builds a crate's programs into the tool cache. @param {string} crate @param {string} version */
+export function ensureCrate(crate, version) {
+  const prefix = join(toolCache, `${crate}-${version}`);
   if (!existsSync(join(prefix, "bin"))) {
     progress(`Building ${crate} ${version}. This takes a few minutes, once.`);
+    // These tools run briefly, so optimising them would take more time than it saves.
+    const unoptimised = ["--debug", "--config=profile.dev.debug=false", "--config=profile.dev.incremental=false"];
+    const install = ["install", crate, "--version", version, "--root", prefix, ...unoptimised];
     // The newest dependencies may need a newer Rust, so they are only for a registry that lacks a locked one.
-    const install = ["install", crate, "--version", version, "--root", prefix];
-    // Quietly, because a failure here is not the end.
     if (!attempt("cargo", [...install, "--locked"], { stdio: "ignore" })) {
       progress(`Building ${crate} again, without its lock file`);
       run("cargo", install);
@@ -76,16 +77,15 @@ export function ensureWasmBindgen() {
   )?.[1];
   if (!version) fail("Cargo.lock does not name wasm-bindgen");
   if (output("wasm-bindgen", ["--version"]) === `wasm-bindgen ${version}`) return;
-  ensureCrate("wasm-bindgen-cli", version, `wasm-bindgen-${version}`);
+  ensureCrate("wasm-bindgen-cli", version);
 }
 
 export function ensureWasmPack() {
   if (which("wasm-pack")) return;
-  const folder = `wasm-pack-${WASM_PACK}`;
+  const prefix = join(toolCache, `wasm-pack-${WASM_PACK}`);
   // A ready-made program saves minutes of compiling.
-  if (!existsSync(join(toolCache, folder, "bin")))
-    installFromConda(join(toolCache, folder), [`wasm-pack=${WASM_PACK}`]);
-  ensureCrate("wasm-pack", WASM_PACK, folder);
+  if (!existsSync(join(prefix, "bin"))) installFromConda(prefix, [`wasm-pack=${WASM_PACK}`]);
+  ensureCrate("wasm-pack", WASM_PACK);
 }
 
 export function ensureRustLinters() {

@@ -1,9 +1,8 @@
-// Runs every check, or only the steps named on the command line: `npm test -- rust package`.
-
-import { ensureRelease } from "../tests/support/release.mjs";
-import { writeWebdriverConfig } from "../tests/support/webdriver.mjs";
-import { run } from "./lib/run.mjs";
-import { nodeTests, runSteps } from "./lib/steps.mjs";
+// `npm test` and `npm run test:slow`. Each runs all of its steps, or only those named: `npm test -- rust package`.
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
+import { root, run } from "../scripts/lib/run.mjs";
+import { nodeTests, runSteps } from "../scripts/lib/steps.mjs";
 import {
   ensureChromedriver,
   ensureChromium,
@@ -12,10 +11,12 @@ import {
   ensureWasmBindgen,
   ensureWasmPack,
   WASM_TARGET,
-} from "./lib/tools.mjs";
+} from "../scripts/lib/tools.mjs";
+import { ensureSynapse } from "../scripts/services/synapse.mjs";
+import { ensureExample } from "./support/hermes.mjs";
+import { writeWebdriverConfig } from "./support/webdriver.mjs";
 
-/** @type {Record<string, () => unknown>} */
-const steps = {
+const quick = {
   lint() {
     ensureRustLinters();
     run("cargo", ["fmt", "--check", "--all"]);
@@ -31,7 +32,6 @@ const steps = {
     ]);
     run("cargo", ["fmt", "--check", "--all", "--manifest-path=verify/Cargo.toml"]);
     run("cargo", ["clippy", "--locked", "--manifest-path=verify/Cargo.toml", "--", "-Dwarnings"]);
-    run("rustfmt", ["--check", "--edition=2024", "tests/compatibility/rust/src/main.rs"]);
     run("biome", ["ci", "--error-on-warnings"]);
   },
 
@@ -67,21 +67,48 @@ const steps = {
     ensureProviders();
     nodeTests("docs");
   },
+};
 
-  compatibility() {
-    ensureProviders();
-    ensureRelease();
-    nodeTests("compatibility");
+const slow = {
+  consumers() {
+    nodeTests("consumers", { alone: true });
   },
 
-  server() {
-    ensureRelease();
-    nodeTests("server");
+  "react-native"() {
+    ensureExample();
+    nodeTests("react-native");
+  },
+
+  identical() {
+    ensureExample();
+    nodeTests("identical");
+  },
+
+  "real-audio"() {
+    // Real time leaves no core to share.
+    nodeTests("real-audio", { alone: true });
+  },
+
+  examples() {
+    nodeTests("examples");
+  },
+
+  webkit() {
+    nodeTests("webkit", { alone: true });
+  },
+
+  synapse() {
+    ensureProviders();
+    ensureSynapse();
+    nodeTests("synapse");
   },
 };
 
-for (const folder of ["package", "flavours", "voice", "audio", "dm", "react", "simulation", "demo"]) {
-  steps[folder] = () => nodeTests(folder);
+// Any other folder of tests is a quick step, so that a new one cannot be left out. `real-model` has a command of its own.
+for (const folder of readdirSync(join(root, "tests")).filter((name) => !name.includes("."))) {
+  const hasTests = readdirSync(join(root, "tests", folder)).some((file) => file.endsWith(".test.mjs"));
+  if (hasTests && !(folder in slow) && folder !== "real-model") quick[folder] ??= () => nodeTests(folder);
 }
 
-await runSteps(steps);
+const [kind, ...names] = process.argv.slice(2);
+await runSteps({ quick, slow }[kind], names);

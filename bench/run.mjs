@@ -1,7 +1,7 @@
 // Runs every benchmark, or only those named: `npm run bench -- speed`. It fails if a target is missed.
 import { cpus } from "node:os";
-import { run } from "./lib/run.mjs";
-import { runSteps } from "./lib/steps.mjs";
+import { run } from "../scripts/lib/run.mjs";
+import { runSteps } from "../scripts/lib/steps.mjs";
 
 /** A process each, so that none inherits another's memory. @param {string} name */
 function bench(name) {
