@@ -26,6 +26,8 @@ export function createAudioSpeech(config: AudioSpeechConfig): AudioSpeech {
   const output = createOutput(config);
   /** The pieces that are neither played nor cut, in order. */
   const queue = new Set<Piece>();
+  /** The reply that was last prepared for, and its text so far. */
+  let reply = { requestId: "", text: "" };
   let isPaused = false;
   /** Has `play` look at its piece again. */
   let wake = () => {};
@@ -43,7 +45,9 @@ export function createAudioSpeech(config: AudioSpeechConfig): AudioSpeech {
 
   /** Resolves at the first sound, so that the session knows that a reply is silent until then. */
   function prepare(sentence: Sentence): Promise<Piece> {
-    const { text, signal } = sentence;
+    const { requestId, text, signal } = sentence;
+    const previousText = reply.requestId === requestId ? reply.text : "";
+    reply = { requestId, text: previousText + text };
     const piece: Piece = { ...sentence, track: createTrack(output), state: "awaited", words: [], isExact: false };
     return new Promise((resolve, reject) => {
       function advance(state: Piece["state"]): void {
@@ -53,7 +57,7 @@ export function createAudioSpeech(config: AudioSpeechConfig): AudioSpeech {
       }
 
       async function load(): Promise<void> {
-        const decoded = await decode(await config.synthesize({ text, signal }), output, signal);
+        const decoded = await decode(await config.synthesize({ text, previousText, signal }), output, signal);
         const whole = await receive(piece, decoded, () => advance("arriving"));
         config.onAudio?.(whole);
         advance("whole");

@@ -32,6 +32,8 @@ export type Synthesis =
 export interface SynthesisRequest {
   /** About a sentence, with any white space that follows it. */
   text: string;
+  /** All of this reply that comes before `text`, for a voice that carries its intonation on. It is not to be spoken. */
+  previousText: string;
   /** Aborts when the audio is no longer wanted. */
   signal: AbortSignal;
 }
