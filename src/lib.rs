@@ -6,6 +6,7 @@
 //! Neither has a clock, randomness or I/O. Events go in, effects come out, and time is an argument.
 //!
 //! [`audio`] finds the words in synthesized speech, so that a host can tell [`voice`] how much was heard.
+//! `listen`, behind the feature of that name, finds the user's speech in a microphone's audio.
 
 #![warn(missing_docs)]
 
@@ -18,6 +19,8 @@ mod deadline;
 pub mod dm;
 mod error;
 mod id;
+#[cfg(feature = "listen")]
+pub mod listen;
 mod prose;
 mod text;
 mod utf16;
@@ -25,10 +28,13 @@ pub mod voice;
 #[cfg(feature = "wasm")]
 #[doc(hidden)]
 pub mod wasm;
-// It stands outside `wasm`, whose reader and js-sys would add a quarter to its size.
+// These two stand outside `wasm`, whose reader and js-sys they do not need.
 #[cfg(feature = "wasm-audio")]
 #[path = "wasm/audio.rs"]
 mod wasm_audio;
+#[cfg(feature = "wasm-listen")]
+#[path = "wasm/listen.rs"]
+mod wasm_listen;
 
 pub use deadline::{Millis, Timeout};
 pub use error::{Error, ErrorCode};
@@ -36,6 +42,9 @@ pub use id::Id;
 pub use utf16::Utf16;
 
 /// The default allocator would add 3 kB to the gzipped wasm.
-#[cfg(all(target_arch = "wasm32", any(feature = "wasm", feature = "wasm-audio")))]
+#[cfg(all(
+    target_arch = "wasm32",
+    any(feature = "wasm", feature = "wasm-audio", feature = "wasm-listen")
+))]
 #[global_allocator]
 static ALLOCATOR: talc::wasm::WasmDynamicTalc = talc::wasm::new_wasm_dynamic_allocator();

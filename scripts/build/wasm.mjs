@@ -11,7 +11,7 @@ import { pack } from "./pack.mjs";
 
 export const REDUCERS = ["voice", "dm"];
 /** Each has a cargo feature, and a wasm of its own. */
-export const MODULES = [...REDUCERS, "audio"];
+export const MODULES = [...REDUCERS, "audio", "listen"];
 export const generated = join(root, "pkg-template/generated");
 const work = join(root, "target/bindgen");
 
@@ -66,9 +66,11 @@ export async function buildModule(name) {
 
   mkdirSync(generated, { recursive: true });
   const read = (/** @type {string} */ file) => readFileSync(join(work, file), "utf8");
+  // Only the reducers' types reach an app.
+  const types = read(`${name}.d.ts`);
   for (const [file, text] of Object.entries({
     [`${name}.js`]: patchGlue(read(`${name}_bg.js`)).replace(/\b__wb\w+/g, (word) => importNames.get(word) ?? word),
-    [`${name}.d.ts`]: patchTypes(read(`${name}.d.ts`)),
+    [`${name}.d.ts`]: REDUCERS.includes(name) ? patchTypes(types) : types,
     [`${name}-binary.js`]: `export const binary = "${pack(readFileSync(wasmPath(name)))}";\n`,
     [`${name}-binary.d.ts`]: "export declare const binary: string;\n",
   })) {
