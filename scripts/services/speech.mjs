@@ -18,15 +18,18 @@ const PCM_RATE = 24_000;
  * @typedef {{ end: number, startMs: number, atMs: number }} TrueWord
  */
 
+/** The server's Python, which can also read audio files. */
+export const ensureSpeechPython = () => ensurePython("speech", PACKAGES);
+
 /** Starts the server, and installs what it lacks. It answers only to `apiKey`. */
 export async function startSpeechServer() {
-  const [python, port, apiKey] = [ensurePython("speech", PACKAGES), await freePort(), randomUUID()];
+  const [python, port, apiKey] = [ensureSpeechPython(), await freePort(), randomUUID()];
   const baseUrl = `http://127.0.0.1:${port}/v1`;
   progress("Starting Piper and Whisper (the first start downloads 110 MB)");
   const stop = await startServer({
     program: python,
     args: [join(root, "scripts/services/speech.py"), String(port), join(toolCache, "speech-models")],
-    env: { SPEECH_API_KEY: apiKey, OPENBLAS_NUM_THREADS: "1" },
+    env: { SPEECH_API_KEY: apiKey, OPENBLAS_NUM_THREADS: "1", ORT_DISABLE_TELEMETRY: "1" },
     // It listens only once its models are loaded.
     isReady: () => fetch(baseUrl),
   });

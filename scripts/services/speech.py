@@ -4,11 +4,12 @@ import difflib
 import io
 import json
 import logging
+import math
 import os
 import re
 import sys
 import threading
-from functools import cache, partial
+from functools import cache
 
 import numpy as np
 import onnx_asr
@@ -25,7 +26,8 @@ VOICES = ["en_US-ljspeech-medium", "en_US-john-medium", "en_GB-cori-high"]
 RECOGNIZER = "Xenova/whisper-tiny.en"
 # These two are OpenAI's.
 PCM_RATE, MAX_INPUT = 24_000, 4_096
-WHISPER_RATE, WHISPER_SECONDS = 16_000, 30
+# OpenAI's decoder stops after as many tokens, which is what ends a runaway repeat.
+WHISPER_RATE, WHISPER_SECONDS, WHISPER_TOKENS = 16_000, 30, 224
 
 port, model_cache = sys.argv[1:]
 # One thread for the recognizer leaves a core for the browser.
@@ -47,11 +49,29 @@ def load_voice(name):
 def load_recognizer():
     weights = [f"onnx/{part}_quantized.onnx" for part in ("encoder_model", "decoder_model_merged")]
     config, *_ = download(RECOGNIZER, "config.json", "vocab.json", "added_tokens.json", *weights)
-    model = onnx_asr.load_model("whisper", os.path.dirname(config), quantization="quantized", sess_options=one_thread)
-    # onnx-asr prompts with start, language, task and "no timestamps". An English-only Whisper then says nothing to
-    # a single word: it wants the first and the last alone. The library writes `language` into the second place.
-    model.asr._transcribe_input = model.asr._transcribe_input[:, :2]
-    return partial(model.recognize, language="notimestamps")
+    return onnx_asr.load_model("whisper", os.path.dirname(config), quantization="quantized", sess_options=one_thread).asr
+
+
+def log_softmax(logits):
+    return logits - np.logaddexp.reduce(logits)
+
+
+def recognize(samples):
+    """Gives the text of up to 30 seconds, with Whisper's two scores. onnx-asr's own loop would throw those away."""
+    encoded = whisper._encode(samples[None], np.array([len(samples)]))
+    # An English-only Whisper is prompted with no language and no task.
+    tokens, state = [whisper._bos_token_id, whisper._tokens["<|notimestamps|>"]], whisper._create_state()
+    log_probs = []
+    while tokens[-1] != whisper._eos_token_id and len(log_probs) < WHISPER_TOKENS:
+        logits, state = whisper._decode(np.array([tokens]), state, encoded)
+        if not log_probs:
+            no_speech = np.exp(log_softmax(logits[0, 0])[whisper._tokens["<|nocaptions|>"]])
+        # The tokens after the end of text are instructions and times.
+        choices = log_softmax(logits[0, -1, : whisper._eos_token_id + 1])
+        tokens.append(int(choices.argmax()))
+        log_probs.append(choices.max())
+    text = whisper._decode_tokens(tokens).text
+    return {"text": f" {text}", "no_speech_prob": float(no_speech), "avg_logprob": float(np.mean(log_probs))}
 
 
 def time_words(voice, text, sentences):
@@ -128,14 +148,21 @@ def transcribe():
         channels, rate = soundfile.read(request.files["file"].stream, dtype="float32", always_2d=True)
     except soundfile.LibsndfileError:
         abort(400, "invalid_audio")
-    samples, window = soxr.resample(channels.mean(axis=1), rate, WHISPER_RATE), WHISPER_RATE * WHISPER_SECONDS
+    samples = soxr.resample(channels.mean(axis=1), rate, WHISPER_RATE)
+    duration, segments = len(samples) / WHISPER_RATE, []
     with listening:
-        parts = [recognize(samples[at : at + window]) for at in range(0, len(samples), window)]
-    # Whisper describes what is not speech in brackets: "[BLANK_AUDIO]", "(coughs)".
-    return {"text": " ".join(re.sub(r"\[.*?\]|\(.*?\)", "", " ".join(parts)).split())}
+        for start in range(0, math.ceil(duration), WHISPER_SECONDS):
+            end = start + WHISPER_SECONDS
+            heard = recognize(samples[start * WHISPER_RATE : end * WHISPER_RATE])
+            segments.append({"id": len(segments), "start": start, "end": min(end, duration), **heard})
+    # As on other servers, what Whisper writes for a noise is left in: "[BLANK_AUDIO]", "(coughs)", "you".
+    answer = {"text": "".join(segment["text"] for segment in segments).strip()}
+    if request.form.get("response_format") == "verbose_json":
+        answer |= {"task": "transcribe", "language": "english", "duration": duration, "segments": segments}
+    return answer
 
 
-recognize = load_recognizer()
+whisper = load_recognizer()
 load_voice(VOICES[0])
 logging.getLogger("werkzeug").setLevel(logging.ERROR)
 make_server("127.0.0.1", int(port), app, threaded=True).serve_forever()
