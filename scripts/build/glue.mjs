@@ -11,8 +11,8 @@ export function patch(source, edits) {
   }, source);
 }
 
-/** Only the reducers' modules have types that tsify wrote. @param {string} types */
-const isReducer = (types) => /^export type Event\b/m.test(types);
+/** @param {string} source */
+const hasClasses = (source) => /^export class /m.test(source);
 
 /**
  * wasm-bindgen asks the engine for the memory's buffer up to three times on each use of its DataView, which is slow.
@@ -39,7 +39,7 @@ const CHEAP_DATA_VIEW = [
 const NO_DISPOSE = [/^(if \(| *\[)Symbol\.dispose.*\n/gm, ""];
 
 /** @param {string} glue */
-export const patchGlue = (glue) => patch(glue, [CHEAP_DATA_VIEW, NO_DISPOSE]);
+export const patchGlue = (glue) => patch(glue, hasClasses(glue) ? [CHEAP_DATA_VIEW, NO_DISPOSE] : [CHEAP_DATA_VIEW]);
 
 /**
  * wasm-bindgen learns that memory grew from its old buffer being detached, and wasm2js never detaches one.
@@ -53,7 +53,6 @@ export function patchStaleView(glue) {
 
 /** @param {string} types */
 export function patchTypes(types) {
-  if (!isReducer(types)) return patch(types, [NO_DISPOSE]);
   return patch(types, [
     NO_DISPOSE,
     // wasm-bindgen turns the linters off in a header, which the API reference would show.
