@@ -1,6 +1,9 @@
 // Compiles only while the official packages' types fit the adapters' own.
+import type { TextToSpeechStreamWithTimestampsRequestOutputFormat } from "@elevenlabs/elevenlabs-js/api/resources/textToSpeech/types/TextToSpeechStreamWithTimestampsRequestOutputFormat";
+import type { StreamingAudioChunkWithTimestampsResponse } from "@elevenlabs/elevenlabs-js/serialization/types/StreamingAudioChunkWithTimestampsResponse";
 import type TencentCloudChat from "@tencentcloud/chat";
 import type { ChatSDK, Message } from "@tencentcloud/chat";
+import type { SpeechChunk, SynthesizerConfig } from "floorkeeper/adapters/elevenlabs";
 import { createMatrixChat, readMatrixMessage } from "floorkeeper/adapters/matrix";
 import { connectOpenAiRealtime, type RealtimeCommand, type RealtimeEvent } from "floorkeeper/adapters/openai-realtime";
 import { createTencentChat, createTencentTranslation, readTencentMessage } from "floorkeeper/adapters/tencent-chat";
@@ -47,6 +50,9 @@ declare const event: MatrixEvent;
 createMatrixChat({ client: matrix });
 readMatrixMessage(event.getEffectiveEvent(), { serviceUserId: "@support:example.org" });
 fits<{ httpStatus?: number; errcode?: string; getRetryAfterMs(): number | null }, MatrixError>();
+
+fits<SpeechChunk, StreamingAudioChunkWithTimestampsResponse.Raw>();
+fits<TextToSpeechStreamWithTimestampsRequestOutputFormat, `pcm_${NonNullable<SynthesizerConfig["sampleRate"]>}`>();
 
 // @ts-expect-error One provider's client is not another's.
 createTencentChat({ client: matrix });
