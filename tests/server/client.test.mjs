@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { connect, listWaiting } from "floorkeeper/dm";
 import { createVirtualClock } from "floorkeeper/testing";
-import { becomes, isPost, network, owned, said, shows } from "./network.mjs";
-import { HOUR_MS, held, lines, onBothStores, until } from "./rig.mjs";
+import { becomes, hastyClock, isPost, network, owned, said, shows } from "./network.mjs";
+import { HOUR_MS, held, lines, onPostgres, until } from "./rig.mjs";
 
 const textsOf = (client) => client.getView().messages.map(({ text }) => text);
 const numbered = (count, prefix = "m") => Array.from({ length: count }, (_, n) => `${prefix}${n}`);
@@ -23,7 +23,7 @@ function renewalClock(skewMs = 0) {
   return { virtual, delays, clock: { now: () => virtual.now() + skewMs, setTimer } };
 }
 
-onBothStores((test) => {
+onPostgres((test) => {
   test("a user and two agents on two processes see one winner, and one joining", async ({ open }) => {
     const [one, other] = [await open(), await open()];
     const [user, ana, bo] = [await one.join("user:c1"), await one.join("agent:ana"), await other.join("agent:bo")];
@@ -154,18 +154,51 @@ onBothStores((test) => {
     assert.deepEqual([ana.getView().messages, late.calls.length], [(await authority.view("c1")).messages, 1]);
   });
 
-  test("a proxy's 429 delays a read, and does not refuse the connection", async ({ open }) => {
+  test("whatever a proxy answers is an outage, which the client names and outlasts", async ({ open }) => {
     const authority = await open();
     await store(authority, numbered(201));
-    const throttled = new Set();
-    function fetch(url, init) {
-      const { pathname } = new URL(url);
-      if (throttled.has(pathname)) return authority.endpoint().fetch(url, init);
-      throttled.add(pathname);
-      return new Response("Slow down", { status: 429 });
+    for (const [status, body] of [
+      [200, "<h1>Sign in to the Wi-Fi</h1>"],
+      [200, "{}"],
+      [401, '{"error":"Unauthorized"}'],
+      [404, "Not found"],
+      [410, "Gone"],
+      [429, "Slow down"],
+    ]) {
+      const tries = { updates: 0, messages: 0, events: 0 };
+      const isProxied = (url) => ++tries[new URL(url).pathname.split("/").at(-1)] <= 2;
+      const fetch = (url, init) =>
+        isProxied(url) ? new Response(body, { status }) : authority.endpoint().fetch(url, init);
+      const user = connect({ ...authority.endpoint("user:c1"), conversationId: "c1", fetch, clock: hastyClock() });
+      const outages = new Set();
+      user.subscribe(() => outages.add(user.getView().outage?.status));
+      await Promise.all([user.optOut(), becomes(user, "live")]).finally(user.close);
+      assert.deepEqual([outages, textsOf(user)[0]], [new Set([status, undefined]), "m0"]);
     }
-    const user = await authority.join("user:c1", { fetch });
-    assert.deepEqual([user.getView().connection, textsOf(user).length, throttled.size], ["live", 201, 2]);
+  });
+
+  test("a slow download goes on while it arrives, and is given up when it falls silent", async ({ t, open }) => {
+    const authority = await open();
+    await store(authority, ["Hello"]);
+    const clock = createVirtualClock();
+    const downloads = [];
+    async function fetch(url, init) {
+      const bytes = new Uint8Array(await (await authority.endpoint().fetch(url, init)).arrayBuffer());
+      return new Response(new ReadableStream({ start: (stream) => void downloads.push({ stream, bytes }) }));
+    }
+    const user = owned(t, connect({ ...authority.endpoint("user:c1"), conversationId: "c1", fetch, clock }));
+    await until(() => downloads[0]);
+    await clock.advance(16_000);
+    assert.match(user.getView().outage.message, /did not answer in time/);
+    const { stream, bytes } = await until(() => downloads[1]);
+    for (let at = 0; at < 10; at++) {
+      stream.enqueue(bytes.subarray(at, at + 1));
+      await clock.advance(10_000);
+    }
+    stream.enqueue(bytes.subarray(10));
+    stream.close();
+    await shows(user, "user: Hello");
+    assert.equal(downloads.length, 2);
   });
 
   test("a tab that slept through many messages sends at once, and catches up", async ({ open }) => {

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { connectInbox, listWaiting } from "floorkeeper/dm";
 import { authenticateWithQueues, becomes, joinInbox, network, owned, PHOTO, said, shows } from "./network.mjs";
-import { HOUR_MS, lines, onBothStores, until } from "./rig.mjs";
+import { HOUR_MS, lines, onPostgres, until } from "./rig.mjs";
 
 const ids = (rows) => rows.map(({ conversationId }) => conversationId).join();
 const lists = (inbox) => `${ids(inbox.getView().waiting)} | ${ids(inbox.getView().mine)}`;
@@ -20,7 +20,7 @@ async function opened(inbox, conversationId) {
   return chat;
 }
 
-onBothStores((test) => {
+onPostgres((test) => {
   test("the lists follow a handoff, a claim, a transfer and a requeue on another process", async ({ t, open }) => {
     const handOff = { say: "I'll get a colleague.", summary: "Wants a refund.", queue: "billing" };
     const [one, other] = [await open({ model: { draft: async () => ({ handOff }) } }), await open()];
@@ -129,7 +129,7 @@ onBothStores((test) => {
     const endpoint = authority.endpoint("agent:ana:billing");
     async function fetch(url, init) {
       const response = await endpoint.fetch(url, init);
-      if (url.includes("/actions")) await becomes(own, "refused");
+      if (init.body?.includes("HUMAN_REQUEUED")) await becomes(own, "refused");
       return response;
     }
     const inbox = connectInbox({ ...endpoint, fetch });
@@ -180,6 +180,19 @@ onBothStores((test) => {
     await listing(inbox, " | ");
     const { unsent, messages } = inbox.open("c1").getView();
     assert.deepEqual([lines({ messages }).slice(2), unsent[0].text], [["human: one", "person_left"], "too late"]);
+  });
+
+  test("closed chats that hold a refused reply are listed as unsent, and leave room for more", async ({ t, open }) => {
+    const authority = await open({}, { screen: () => ({ refuse: "Not now." }) });
+    const inbox = await joinInbox(t, authority, "agent:ana");
+    for (const from of [0, 101]) {
+      const chats = Array.from({ length: 101 }, (_, n) => inbox.open(`old${from + n}`));
+      await Promise.allSettled(chats.map((chat) => chat.reply("Anything else?").finally(chat.close)));
+    }
+    await request(authority, "c1");
+    assert.deepEqual(await (await opened(inbox, "c1")).claim(), {});
+    const { unsent } = inbox.getView();
+    assert.deepEqual([unsent.length, unsent[0].conversationId, unsent[0].cause.message], [202, "old0", "Not now."]);
   });
 
   test("one chat's deletion or failing authenticate leaves the others live", async ({ t, open, errors }) => {

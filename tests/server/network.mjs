@@ -40,6 +40,18 @@ export function network(to) {
   return net;
 }
 
+/** A network that is down until a test says otherwise. */
+export const offline = (authority) => Object.assign(network(authority.endpoint().fetch), { isDown: true });
+
+/** What the handler answers when it turns a request down. */
+export const refusal = async (status) =>
+  Response.json({ refusedBy: "floorkeeper", error: "No.", retryAfterMs: 100 }, { status });
+
+/** A clock on which the pauses between attempts are a hundred times shorter. Time limits keep their length. */
+export function hastyClock(now = Date.now) {
+  return { now, setTimer: (callback, ms) => clearTimeout.bind(null, setTimeout(callback, ms < 5000 ? ms / 100 : ms)) };
+}
+
 /** Closes a client when the test ends. */
 export function owned(t, client) {
   t.after(client.close);

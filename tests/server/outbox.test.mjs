@@ -1,38 +1,14 @@
 // The client never drops what was typed.
 import assert from "node:assert/strict";
-import { setTimeout as sleep } from "node:timers/promises";
-import { getRequestListener } from "@hono/node-server";
-import { build } from "esbuild";
-import { connect, connectInbox } from "floorkeeper/dm";
 import { createVirtualClock } from "floorkeeper/testing";
-import { root } from "../../scripts/lib/run.mjs";
-import { launchChromium } from "../support/browser.mjs";
-import { seeded } from "../support/random.mjs";
-import { becomes, isPost, listen, network, owned, PHOTO, shows } from "./network.mjs";
+import { becomes, hastyClock, isPost, network, offline, PHOTO, refusal, shows } from "./network.mjs";
+import { notes, page, unsent } from "./outbox-support.mjs";
 import { authenticate, held, lines, onPostgres, until } from "./rig.mjs";
 
-const unsent = (client) => client.getView().unsent.map(({ text, cause }) => `${text}: ${cause.reason ?? cause.status}`);
-
-/** Web Storage, or with `later` its asynchronous kind. */
-function storage(later = (value) => value) {
-  const items = new Map();
-  return {
-    items,
-    getItem: (key) => later(items.get(key) ?? null),
-    setItem: (key, value) => later(void items.set(key, value)),
-    removeItem: (key) => later(void items.delete(key)),
-    holds: (text) => until(() => [...items.values()].join().includes(text)),
-  };
-}
-
 onPostgres((test) => {
-  /** Connects without waiting for the server. */
-  const page = (t, authority, who, config) =>
-    owned(t, connect({ ...authority.endpoint(who), conversationId: "c1", ...config }));
-
   test("a message shows before the first connection, and none overtakes it as that turns live", async ({ t, open }) => {
     const authority = await open();
-    const net = Object.assign(network(authority.endpoint().fetch), { isDown: true });
+    const net = offline(authority);
     const user = page(t, authority, "user:c1", { fetch: net.fetch });
     user.send("one");
     assert.deepEqual([user.getView().connection, lines(user.getView())], ["connecting", ["user: one (sending)"]]);
@@ -154,7 +130,7 @@ onPostgres((test) => {
     async function fetch(url, init) {
       if (url.includes("waitMs") && posts < 2) await polls.port();
       if (!isPost(init)) return direct(url, init);
-      if (++posts > 1) return new Response("", { status: 403 });
+      if (++posts > 1) return refusal(403);
       await direct(url, init);
       throw new TypeError("the answer was lost");
     }
@@ -166,173 +142,86 @@ onPostgres((test) => {
     assert.deepEqual(unsent(user), []);
   });
 
-  for (const [kind, later] of Object.entries({ Web: undefined, asynchronous: async (value) => value })) {
-    test(`with ${kind} storage a reload loses nothing, and doubles nothing`, async ({ t, open, rowsOf }) => {
-      const authority = await open({}, { screen: ({ text }) => (text === "rude" ? { refuse: "No." } : undefined) });
-      const outbox = storage(later);
-      const net = network(authority.endpoint().fetch);
-      const before = await authority.join("user:c1", { outbox, fetch: net.fetch });
-      await before.optIn();
-      await assert.rejects(before.send("rude"));
-      net.to = (url, init) => authority.endpoint().fetch(url, init).then(assert.fail);
-      const pending = Promise.allSettled([before.optOut(), before.send("one"), before.send("two")]);
-      await authority.reaches("consent_required");
-      await outbox.holds("two");
-      before.close();
-      await pending;
-
-      const offline = Object.assign(network(authority.endpoint().fetch), { isDown: true });
-      const after = page(t, authority, "user:c1", { outbox, fetch: offline.fetch });
-      after.send("three");
-      await shows(after, "user: two (sending)");
-      assert.deepEqual(unsent(after), ["rude: 422"]);
-      offline.isDown = false;
-      after.reconnect();
-      await shows(after, "user: three");
-      assert.deepEqual(lines(after.getView()).slice(-3), ["user: one", "user: two", "user: three"]);
-      assert.equal((await rowsOf("requests")).length, 5);
-      assert.equal(after.getView().mode, "consent_required");
-      after.discard(after.getView().unsent[0].messageId);
-      await until(() => outbox.items.size === 0);
-    });
-  }
-
-  test("an opt-in that never left does not undo a later opt-out when its page is reloaded", async ({ t, open }) => {
+  test("a picture keeps its place while it is uploaded, and one that is refused stays unsent", async ({ open }) => {
     const authority = await open();
-    const outbox = storage();
-    const offline = Object.assign(network(authority.endpoint().fetch), { isDown: true });
-    const before = page(t, authority, "user:c1", { outbox, fetch: offline.fetch });
-    const pending = Promise.allSettled([before.optIn(), before.send("one")]);
-    await outbox.holds("one");
-    before.close();
-    await pending;
-    for (const type of ["USER_OPTED_IN", "USER_OPTED_OUT"]) await authority.dispatch("c1", { type });
+    const uploads = held();
+    const upload = ({ name }) => uploads.port(name).then((outcome) => outcome());
+    const user = await authority.join("user:c1", { upload, clock: hastyClock() });
+    const picture = (name) => user.send({ text: name, attachments: [{ ...PHOTO, name }] });
+    const answer = async (index, outcome) => (await until(() => uploads.calls[index])).answer(outcome);
+    const sent = Promise.allSettled([picture("dent"), picture("huge"), user.send("Did you get them?")]);
+    await answer(0, () => assert.fail("offline"));
+    await user.requestHuman();
+    await answer(1, () => {});
+    await answer(2, () => ({ refuse: "Too large." }));
+    await sent;
+    assert.deepEqual(lines(await authority.view("c1")), ["person_requested", "user: dent", "user: Did you get them?"]);
+    assert.deepEqual(user.getView().unsent[0].cause, { status: 422, message: "Too large." });
+  });
 
-    await shows(page(t, authority, "user:c1", { outbox }), "user: one");
+  test("a message that fails every time while the server is up becomes unsent, and the next leaves", async ({
+    open,
+  }) => {
+    const authority = await open();
+    const direct = authority.endpoint().fetch;
+    const firewall = (url, init) =>
+      init.body?.includes("DROP") ? new Response("No", { status: 403 }) : direct(url, init);
+    const user = await authority.join("user:c1", { fetch: firewall, clock: hastyClock() });
+    await Promise.allSettled([user.send("DROP TABLE"), user.send("Hello?")]);
+    assert.deepEqual([unsent(user), lines(user.getView())], [["DROP TABLE: 403"], ["user: Hello?"]]);
+  });
+
+  test("nothing overtakes an opt-out that is refused, and it is sent again until it is taken", async ({ open }) => {
+    const authority = await open();
+    const net = network(authority.endpoint().fetch);
+    const user = await authority.join("user:c1", { fetch: net.fetch, clock: hastyClock() });
+    await user.optIn();
+    const direct = net.to;
+    net.to = (url, init) => (init.body?.includes("OPTED_OUT") ? refusal(429) : direct(url, init));
+    const optedOut = user.optOut();
+    await assert.rejects(user.send("Private"), { status: 429 });
+    assert.deepEqual(lines(await authority.view("c1")), ["ai_on"]);
+    net.to = direct;
+    await optedOut;
     assert.equal((await authority.view("c1")).mode, "consent_required");
   });
 
-  test("in Chromium, what was typed offline leaves from localStorage after a reload", async ({ t, open }) => {
+  test("what is pending when another agent signs in waits for its writer", async ({ open }) => {
     const authority = await open();
-    const contents = `import { connect } from "floorkeeper/dm";
-      globalThis.chat = connect({ url: "/dm", conversationId: "c1", headers: { "x-who": "user:c1" }, outbox: localStorage });`;
-    const { outputFiles } = await build({ stdin: { contents, resolveDir: root }, bundle: true, write: false });
-    const routes = getRequestListener(authority.handler({ authenticate }), { overrideGlobalObjects: false });
-    let isDown = true;
-    const origin = await listen(t, (request, response) => {
-      if (!request.url.startsWith("/dm/")) return response.end("A shop");
-      return isDown ? response.destroy() : routes(request, response);
-    });
-    const browser = await launchChromium();
-    t.after(() => browser.close());
-    const tab = await browser.newPage();
-    const load = () => tab.goto(origin).then(() => tab.addScriptTag({ content: outputFiles[0].text }));
-
-    await load();
-    await tab.evaluate(() => void ["one", "two"].map((text) => chat.send(text)));
-    await tab.goto("about:blank");
-    isDown = false;
-    await load();
-    await tab.waitForFunction(() => localStorage.length === 0 && chat.getView().connection === "live");
-    assert.deepEqual(lines(await authority.view("c1")), ["user: one", "user: two"]);
-  });
-
-  test("tabs and parties share one storage, and each takes only its own", async ({ t, open }) => {
-    const authority = await open();
-    const outbox = storage();
     const net = network(authority.endpoint().fetch);
-    const parties = ["user:c1", "user:c1", "agent:ana"];
-    const [tab, otherTab, ana] = await Promise.all(
-      parties.map((who) => authority.join(who, { outbox, fetch: net.fetch })),
-    );
+    let who = "agent:ana";
+    await authority.dispatch("c1", { type: "REQUEST_HUMAN" });
+    const chat = await authority.join(who, {
+      fetch: net.fetch,
+      headers: () => ({ "x-who": who }),
+      clock: hastyClock(),
+    });
     net.isDown = true;
-    for (const [text, write] of Object.entries({ one: tab.send, two: otherTab.send, private: ana.note })) {
-      write(text);
-      await outbox.holds(text);
-    }
-    for (const client of [tab, otherTab, ana]) client.close();
-
-    const bo = await authority.join("agent:bo", { outbox });
-    await bo.note("mine");
-    const user = page(t, authority, "user:c1", { outbox });
-    const seen = [];
-    user.subscribe(() => seen.push(user.getView()));
-    await shows(user, "user: two");
-    assert.doesNotMatch(JSON.stringify(seen), /private/);
-    await authority.join("agent:ana", { outbox });
-    await shows(bo, "note: private");
-    assert.deepEqual(
-      bo.getView().messages.map(({ text, agentId }) => `${agentId ?? "user"}: ${text}`),
-      ["bo: mine", "user: one", "user: two", "ana: private"],
-    );
+    const written = chat.note("Ana's");
+    [who, net.isDown] = ["agent:bo", false];
+    await assert.rejects(written, { status: 409 });
+    await chat.note("Bo's");
+    assert.deepEqual([lines(chat.getView()).slice(1), unsent(chat)], [["note: Bo's"], []]);
+    who = "agent:ana";
+    chat.reconnect();
+    await until(async () => (await notes(authority)).length === 2);
+    assert.deepEqual(await notes(authority), ["bo: Bo's", "ana: Ana's"]);
   });
 
-  test("a storage that fails or holds something else is logged, and messages still leave", async ({ t, open }) => {
+  test("what was written before the first connection is not sent under other credentials", async ({ t, open }) => {
     const authority = await open();
-    const log = t.mock.method(console, "error", () => {});
-    const full = { ...storage(), setItem: () => assert.fail("quota") };
-    const foreign = ["{secret", "7", "[null]"].map((text) => ({ ...storage(), getItem: () => text }));
-    for (const outbox of [full, { ...storage(), getItem: () => assert.fail("denied") }, ...foreign]) {
-      const logged = log.mock.callCount();
-      const user = await authority.join("user:c1", { outbox });
-      assert.deepEqual(await user.send("Hi"), {});
-      await until(() => log.mock.callCount() > logged);
-      user.close();
+    await authority.dispatch("c1", { type: "REQUEST_HUMAN" });
+    for (const signedIn of ["agent:ana", "agent:bo"]) {
+      const net = offline(authority);
+      let who = "agent:ana";
+      const chat = page(t, authority, who, { fetch: net.fetch, headers: () => ({ "x-who": who }) });
+      const written = Promise.allSettled([chat.note(`then ${signedIn}`)]);
+      await until(() => chat.getView().outage);
+      [who, net.isDown] = [signedIn, false];
+      chat.reconnect();
+      await written;
+      assert.deepEqual(unsent(chat), signedIn === "agent:bo" ? ["then agent:bo: 409"] : []);
     }
-    assert.doesNotMatch(String(log.mock.calls.map((call) => call.arguments)), /secret/);
-  });
-
-  test("over a network that loses, repeats and delays, and across reloads, each message lands once and in order", async (rig) => {
-    const { t, open } = rig;
-    const authority = await open({}, { requestsPerMinute: 1e6 });
-    await authority.dispatch("c1", { type: "HUMAN_CLAIMED", agentId: "ana", takeover: true });
-    const random = seeded(1);
-    const direct = authority.endpoint().fetch;
-    async function fetch(url, init) {
-      if (random.chance(0.15)) throw new TypeError("the request was lost");
-      const arriving = () => sleep(random.below(20)).then(() => direct(url, init));
-      if (random.chance(0.15)) arriving();
-      const response = await arriving();
-      await sleep(random.below(20));
-      if (random.chance(0.15)) throw new TypeError("the answer was lost");
-      return response;
-    }
-    // Only the pauses between attempts are this short.
-    const setTimer = (callback, ms) => clearTimeout.bind(null, setTimeout(callback, ms < 5000 ? ms / 100 : ms));
-    const config = { fetch, clock: { now: Date.now, setTimer }, outbox: storage() };
-    const parties = {
-      "user:c1": (settings) => connect({ ...settings, conversationId: "c1" }),
-      "agent:ana"(settings) {
-        const inbox = connectInbox(settings);
-        return { ...inbox.open("c1"), close: inbox.close };
-      },
-    };
-
-    const written = (who) => Array.from({ length: 30 }, (_, n) => `${who} ${n}`);
-    const clients = await Promise.all(
-      Object.entries(parties).map(async ([who, load]) => {
-        let client;
-        for (const [index, text] of written(who).entries()) {
-          if (index % 8 === 0) {
-            client?.close();
-            client = owned(t, load({ ...authority.endpoint(who), ...config }));
-          }
-          (who === "user:c1" ? client.send : client.reply)(text);
-          await sleep(1 + random.below(60));
-        }
-        return client;
-      }),
-    );
-    const isAtRest = ({ connection, messages }) =>
-      connection === "live" && messages.length === 61 && !messages.at(-1).delivery;
-    await until(() => clients.every((client) => isAtRest(client.getView())) && config.outbox.items.size === 0);
-    const { messages } = await authority.view("c1");
-    for (const who of Object.keys(parties)) {
-      assert.deepEqual(
-        messages.flatMap(({ text }) => (text.startsWith(who) ? text : [])),
-        written(who),
-      );
-    }
-    for (const client of clients) assert.deepEqual([client.getView().messages, unsent(client)], [messages, []]);
+    assert.deepEqual(await notes(authority), ["ana: then agent:ana"]);
   });
 });

@@ -1,6 +1,44 @@
-import type { HandoffReason, Mode, Reason, Rejection } from "../../generated/dm.js";
+// What an app sees of the client.
+import type { Clock } from "../../core/clock.js";
+import type { StatusTexts } from "../../core/status.js";
+import type { HandoffReason, Mode, Reason, Rejection, StatusCode } from "../../generated/dm.js";
 import type { Agent, ConversationView, MessageToSend, UserActions } from "../api.js";
-import type { Message, StoredMessage } from "../message.js";
+import type { Attachment, Message, StoredMessage } from "../message.js";
+
+type HeaderValues = Record<string, string>;
+
+/** Where the server is, and how to be let in. */
+export interface Endpoint {
+  /** Where the handler is mounted, such as `https://example.com/dm` or `/dm`. */
+  url: string;
+  /** Sent with every request. A function is asked each time, so it can renew a token. */
+  headers?: HeaderValues | (() => HeaderValues | Promise<HeaderValues>);
+  /** Default: the global one. */
+  fetch?(url: string, init: RequestInit): Promise<Response>;
+}
+
+/** The server, and how its conversations are followed. */
+export interface ClientConfig extends Endpoint {
+  /** Keeps what the server has not yet taken across a reload. Default: it is kept in memory. */
+  outbox?: OutboxStorage;
+  /**
+   * Puts an attachment's file at its `url`, just before its message leaves. If it throws it is called again, and also
+   * after a reload or a retry. With `refuse`, the message stays unsent with that sentence.
+   */
+  // biome-ignore lint/suspicious/noConfusingVoidType: a function that only uploads has no `return`
+  upload?(attachment: Attachment, call: { signal: AbortSignal }): Promise<void | { refuse: string }>;
+  /** Whether the messages before the newest 200 load by themselves, or through `loadOlder`. Default `automatic`. */
+  olderMessages?: "automatic" | "on_request";
+  /** The app's own text for any status code. */
+  statusTexts?: StatusTexts<StatusCode>;
+  /** The source of time. Default: the system's. */
+  clock?: Clock;
+}
+
+/** The conversation to follow, and the server that runs it. */
+export interface ConnectConfig extends ClientConfig {
+  conversationId: string;
+}
 
 /** How a client stands with the server. */
 export interface ConnectionView {
@@ -8,6 +46,8 @@ export interface ConnectionView {
   connection: "connecting" | "live" | "reconnecting" | "refused";
   /** Why `connection` is `refused`. */
   refusal?: FailureCause;
+  /** While `connecting` or `reconnecting`: why the last attempt failed. */
+  outage?: FailureCause;
   /** Who the server says we are, once it has answered. */
   self?: { role: "user" } | ({ role: "agent"; supervisor?: boolean; queues?: readonly string[] } & Agent);
 }
@@ -16,7 +56,7 @@ export interface ConnectionView {
 export interface FailureCause {
   /** The cause in English. From `screen`, it is the app's own sentence. */
   message: string;
-  /** The HTTP status, if the request was refused. */
+  /** The HTTP status, if there was an answer. */
   status?: number;
   /** With 429: how long until requests are taken again. */
   retryAfterMs?: number;
@@ -72,7 +112,7 @@ export interface RemoteConversation extends UserActions<Promise<RemoteResult>> {
   discard(messageId: string): void;
   /** Adds a page of older messages, if `view.hasOlder`. */
   loadOlder(): Promise<void>;
-  /** Revives a refused connection, or cuts short the pause of one that is reconnecting. */
+  /** Call it after a sign-in, or when the device is online again. It revives a refused connection. */
   reconnect(): void;
   /** Stops following the conversation and renewing the lease. Actions not yet answered reject. */
   close(): void;
@@ -84,6 +124,8 @@ export interface InboxView extends ConnectionView {
   waiting: readonly ListedConversation[];
   /** The conversations that this agent has, the latest change first. */
   mine: readonly ListedConversation[];
+  /** The unsent messages of all chats, whether or not they are open or listed. `open` a chat to retry or discard them. */
+  unsent: readonly (UnsentMessage & { conversationId: string })[];
 }
 
 /** An agent's live lists. While it is open, the agent keeps the lease of every conversation in `mine`. */
@@ -94,7 +136,7 @@ export interface Inbox {
   getView(): InboxView;
   /** Follows a conversation on the inbox's request. What was written in it still leaves after its `close`. */
   open(conversationId: string): RemoteConversation;
-  /** Revives a refused connection, or cuts short the pause of one that is reconnecting. */
+  /** Call it after a sign-in, or when the device is online again. It revives a refused connection. */
   reconnect(): void;
   /** Stops the lists, the leases and every opened conversation. */
   close(): void;
@@ -105,6 +147,10 @@ export interface OutboxStorage {
   getItem(key: string): string | null | undefined | Promise<string | null | undefined>;
   setItem(key: string, value: string): unknown;
   removeItem(key: string): unknown;
+  /** With `key` and `length`, or with `getAllKeys`, the client lists the keys. Otherwise it keeps an index of them. */
+  key?(index: number): unknown;
+  length?: unknown;
+  getAllKeys?(): readonly string[] | Promise<readonly string[]>;
 }
 
 /** A conversation in the agents' waiting list. */

@@ -1,218 +1,158 @@
-// One remote conversation: its replica, outbox and actions. `connect` or an inbox polls for it.
-import { share } from "../../core/data.js";
-import { newId } from "../actions.js";
+// One remote conversation: its link, replica, outbox and view, and the methods that an app calls. `connect` or an inbox
+// polls for it.
+import { userActions, written } from "../actions.js";
+import type { MessageToSend } from "../api.js";
 import { compact } from "../message.js";
-import { initialState, view } from "../pure.js";
+import { initialState } from "../pure.js";
 import type { State } from "../types.js";
-import { rebind, remoteActions, routeOf } from "./actions.js";
-import type { FailureCause, RemoteConversation, RemoteResult, RemoteView } from "./api.js";
-import type { ClientSettings } from "./config.js";
-import { after, createExpecter } from "./expected.js";
-import { causeOf, createLink, type Standing } from "./link.js";
-import { createOutbox, type Entry, isMessage, isUsers, nameOf } from "./outbox.js";
-import type { Answer, Command, Page, Refusal, Self } from "./protocol.js";
-import { createReplica, type Replica } from "./replica.js";
-import { createShown } from "./shown.js";
+import type { RemoteConversation, RemoteResult, RemoteView } from "./api.js";
+import type { ClientSettings } from "./http.js";
+import { Link } from "./link.js";
+import { type Entry, isMessage } from "./outbox.js";
+import type { Command } from "./protocol.js";
+import { type ReplicaListener, Replicator } from "./replica.js";
+import { Sender } from "./sender.js";
+import { after, createShown, createViewer } from "./view.js";
 
-interface Follower {
-  /** Polls again after `reconnect`. `isRevived` says that the conversation had been refused. */
+/** What polls for a conversation. */
+interface Follower extends Partial<ReplicaListener> {
+  /** Polls anew. `isRevived` says that the conversation had been refused. */
   onReconnect(isRevived: boolean): void;
-  /** Follows each answer that brought the state. */
-  onState?(state: State, answer: Answer): void;
-  /** The standing of the request that brings the news, if that is not the conversation's own. */
-  standing?(): Standing;
+  /** The link whose polls bring the news, if that is not the conversation's own. */
+  carrier?: Link;
 }
 
-export type Remote = ReturnType<typeof createRemote>;
+type Act = (commandFor: (view: RemoteView) => Command) => Promise<RemoteResult>;
 
-export function createRemote(settings: ClientSettings, conversationId: string, follower: Follower) {
-  const { clock, statusTexts } = settings;
-  const initial = initialState(conversationId);
-  const expected = createExpecter(initial, statusTexts);
-  const link = createLink(settings, advance);
-  const outbox = createOutbox(settings, conversationId, (command) => after(initial, command), advance);
-  /** Settles the promise of each action that was taken here, by its request id. */
-  const callers = new Map<string, (result: Promise<RemoteResult>) => void>();
-  let replica = createReplica(statusTexts);
-  let self: Self | undefined;
-  let isSending = false;
-  let loadingOlder: Promise<void> | undefined;
-  const shown = createShown(currentView());
+/** The server puts the authenticated agent's id in its place. */
+const agentId = "self";
 
-  function currentView(): RemoteView {
-    const own = link.standing();
-    const standing = (own.connection === "live" && follower.standing?.()) || own;
-    return compact({ ...expected(replica, outbox.entriesOf(self), self), ...standing });
-  }
+function agentActions(act: Act) {
+  const asAgent = (type: Command["type"], fields?: object) =>
+    act(({ epoch }) => ({ ...fields, type, agentId, epoch }) as Command);
+  const write = (type: Command["type"]) => (message: string | MessageToSend) =>
+    act(({ epoch }) => ({ ...written(message), type, agentId, epoch }) as Command);
+  return {
+    claim: () => asAgent("HUMAN_CLAIMED"),
+    takeOver: () => asAgent("HUMAN_CLAIMED", { takeover: true }),
+    reply: write("HUMAN_MESSAGE"),
+    note: write("NOTE_ADDED"),
+    transfer: (transfer) => asAgent("HUMAN_TRANSFERRED", transfer),
+    requeue: (to) => asAgent("HUMAN_REQUEUED", to),
+    release: () => asAgent("HUMAN_RELEASED"),
+  } satisfies Partial<RemoteConversation>;
+}
 
-  /** Shows every change, and starts the next action. They leave one at a time, and only once the state is known. */
-  function advance(): void {
-    if (link.isClosed()) return;
-    shown.show(currentView());
-    const next = outbox.entriesOf(self).find(({ cause }) => !cause);
-    if (!next || isSending || !outbox.isRestored() || !(replica.state || link.hasEnded())) return;
-    isSending = true;
-    const result = deliver(next);
-    callers.get(next.requestId)?.(result);
-    callers.delete(next.requestId);
-    result.catch(() => {});
-  }
+export class Remote {
+  readonly link: Link;
+  readonly replicator: Replicator;
+  readonly sender: Sender;
+  readonly conversation: RemoteConversation;
+  private readonly initial: State;
+  private readonly viewer: ReturnType<typeof createViewer>;
+  private readonly shown: ReturnType<typeof createShown<RemoteView>>;
+  private wasLive = false;
 
-  async function deliver(entry: Entry): Promise<RemoteResult> {
-    const { requestId } = entry;
-    const command = entry.isUnbound ? rebind(entry.command, view(replica.state ?? initial)) : entry.command;
-    let cause: FailureCause | undefined;
-    try {
-      const { rejected } = await exchange(false, { requestId, event: command });
-      // A duplicate is in the transcript already.
-      if (rejected && rejected.reason !== "duplicate") {
-        cause = { reason: rejected.reason, message: `the message was rejected: ${rejected.reason}` };
-      }
-      return compact({ rejected });
-    } catch (error) {
-      cause = causeOf(error as Error);
-      throw error;
-    } finally {
-      // After `close` the entry stays in storage, to leave after a reload.
-      if (!link.isClosed()) outbox.set(requestId, cause && isMessage(command) ? { ...entry, cause } : undefined);
-      isSending = false;
-      advance();
-    }
-  }
-
-  /** Takes the answer to a request that was made with the cursor of `asked`. Says whether that brought us up to date. */
-  function take(asked: Replica, answer: Answer): boolean {
-    // Other credentials may see other messages.
-    if (self && nameOf(self) !== nameOf(answer.self)) replica = createReplica(statusTexts);
-    self = share(self, answer.self);
-    if (asked !== replica) return false;
-    if (answer.afresh) replica = createReplica(statusTexts, answer.olderBefore);
-    replica.merge(answer);
-    if (!answer.state || !replica.state) return false;
-    for (const { requestId, command, cause } of outbox.entriesOf(self)) {
-      // It was stored by an attempt whose answer was lost, and only its repeat was refused.
-      if (cause && isMessage(command) && replica.has(command.messageId)) outbox.set(requestId);
-    }
-    follower.onState?.(replica.state, answer);
-    return true;
-  }
-
-  /** Makes a request, and then as many more as it takes to be up to date. Gives the first answer. */
-  async function exchange(isPoll: boolean, body?: { requestId: string; event: Command }): Promise<Answer> {
-    let asked = replica;
-    const answer = await link.ask<Answer>(() => {
-      asked = replica;
-      return { route: body ? routeOf(body.event) : "updates", query: { conversationId, ...asked.cursor }, body };
-    }, isPoll);
-    if (!take(asked, answer)) await exchange(false).catch(refuse);
-    else if (answer.afresh && body) settle().catch(refuse);
-    return answer;
-  }
-
-  function refuse(error: Error): void {
-    // What the server has erased does not stay on the screen.
-    if ((error as Refusal).status === 410) replica = createReplica(statusTexts);
-    link.refuse(error);
-  }
-
-  async function loadPage(): Promise<void> {
-    const asked = replica;
-    const query = { conversationId, instance: asked.cursor.instance, before: asked.olderBefore };
-    asked.addOlder(await link.ask<Page & { self: Self }>(() => ({ route: "messages", query })));
-    advance();
-  }
-
-  async function loadOlder(): Promise<void> {
-    if (replica.olderBefore === undefined) return;
-    loadingOlder ??= loadPage().finally(() => {
-      loadingOlder = undefined;
+  constructor(
+    settings: ClientSettings,
+    conversationId: string,
+    private readonly follower: Follower,
+  ) {
+    const onChange = () => this.advance();
+    this.initial = initialState(conversationId);
+    this.viewer = createViewer(this.initial, settings.statusTexts);
+    this.link = new Link(settings, onChange, follower.carrier);
+    this.replicator = new Replicator(settings, conversationId, this.link, { onChange, onState: follower.onState });
+    this.sender = new Sender(settings, conversationId, this.link, this.replicator, {
+      check: (command) => after(this.initial, command),
+      onChange,
+      onOtherSignIn: () => this.reconnect(),
     });
-    return loadingOlder;
+    this.shown = createShown(this.view());
+    this.conversation = this.methods();
   }
 
-  /** Shows the news, and turns live once the transcript is whole. */
-  async function settle(): Promise<void> {
-    while (settings.olderMessages !== "on_request" && replica.olderBefore !== undefined) {
-      advance();
-      await loadOlder();
-    }
-    link.markLive();
-    advance();
+  /** Starts the next action, and shows every change. */
+  advance(): void {
+    const { link, sender } = this;
+    if (link.isClosed) return;
+    // Another tab may have been closed during the outage, with something still to send.
+    if (link.isLive && !this.wasLive) sender.outbox.reread();
+    this.wasLive = link.isLive;
+    sender.advance();
+    this.shown.show(this.view());
+    this.follower.onChange?.();
   }
 
-  function enqueue(command: Command, isUnbound: boolean): Promise<RemoteResult> {
-    const requestId = newId();
-    const by = self ? nameOf(self) : isUsers(command) ? "" : true;
-    const result = new Promise<RemoteResult>((resolve) => callers.set(requestId, resolve));
-    outbox.set(requestId, { requestId, command, at: clock.now(), by, isUnbound });
-    // A refused message shows in `unsent`, so a page need not handle its promise.
-    if (isMessage(command)) result.catch(() => {});
-    advance();
-    return result;
+  /** Makes every request anew. Says whether the conversation had been refused. */
+  restart(): boolean {
+    if (this.link.ending) this.replicator.outdate();
+    return this.link.restart();
   }
 
-  function act(commandFor: (view: RemoteView) => Command): Promise<RemoteResult> {
+  close(): void {
+    if (this.link.isClosed) return;
+    this.link.close();
+    this.shown.close();
+    this.sender.close(this.link.ending);
+  }
+
+  private reconnect(): void {
+    this.link.signIn.doubt();
+    this.follower.onReconnect(this.restart());
+  }
+
+  private view(): RemoteView {
+    const { replica, self } = this.replicator;
+    return compact({ ...this.viewer(replica, this.sender.entries(), self), ...this.link.standing });
+  }
+
+  private methods(): RemoteConversation {
+    const act: Act = (commandFor) => this.act(commandFor);
+    return {
+      ...userActions(act),
+      ...agentActions(act),
+      translate: (messageId, language) => act(() => ({ type: "TRANSLATE", messageId, language })),
+      subscribe: this.shown.subscribe,
+      getView: this.shown.getView,
+      loadOlder: () => this.replicator.loadOlder(),
+      retry: (messageId) => {
+        const entry = this.unsent(messageId);
+        // It gets a new request id, as the old one would bring the old rejection. Its own id keeps it from being doubled.
+        return entry ? this.submit(entry.command, true, entry.id) : Promise.resolve({});
+      },
+      discard: (messageId) => {
+        const entry = this.unsent(messageId);
+        if (entry) this.sender.outbox.remove(entry.id);
+        this.advance();
+      },
+      reconnect: () => this.reconnect(),
+      close: () => this.close(),
+    };
+  }
+
+  private act(commandFor: (view: RemoteView) => Command): Promise<RemoteResult> {
     try {
-      link.requireOpen();
-      const command = commandFor(shown.getView());
-      after(initial, command);
+      if (this.link.isClosed) throw this.link.ending;
+      const command = commandFor(this.shown.getView());
+      after(this.initial, command);
       // The copy keeps what the caller changes afterwards out of a repeated request.
-      return enqueue(JSON.parse(JSON.stringify(command)), !replica.state);
+      return this.submit(JSON.parse(JSON.stringify(command)), !this.replicator.replica.state);
     } catch (error) {
       return Promise.reject(error);
     }
   }
 
-  function takeUnsent(messageId: string): Entry | undefined {
-    const entry = outbox
-      .entriesOf(self)
+  private submit(command: Command, isUnbound: boolean, id?: string): Promise<RemoteResult> {
+    const result = this.sender.submit(command, isUnbound, id);
+    this.advance();
+    return result;
+  }
+
+  private unsent(messageId: string): Entry | undefined {
+    if (this.link.isClosed) return undefined;
+    return this.sender
+      .entries()
       .find(({ command, cause }) => cause && isMessage(command) && command.messageId === messageId);
-    if (!entry || link.isClosed()) return undefined;
-    outbox.set(entry.requestId);
-    return entry;
   }
-
-  /** Says whether the conversation had been refused. Its cursor is then reset, so that the next poll is not held. */
-  function revive(): boolean {
-    const isRevived = link.reconnect();
-    if (isRevived) replica.cursor = { instance: replica.cursor.instance };
-    return isRevived;
-  }
-
-  const conversation: RemoteConversation = {
-    ...remoteActions(act),
-    subscribe: shown.subscribe,
-    getView: shown.getView,
-    loadOlder,
-    retry(messageId) {
-      const entry = takeUnsent(messageId);
-      // The old request id could bring the old rejection. The message's own id keeps it from being stored twice.
-      return entry ? enqueue(entry.command, true) : Promise.resolve({});
-    },
-    discard(messageId) {
-      takeUnsent(messageId);
-      advance();
-    },
-    reconnect: () => follower.onReconnect(revive()),
-    close() {
-      const error = link.close();
-      shown.close();
-      outbox.close();
-      for (const answer of callers.values()) answer(Promise.reject(error));
-      callers.clear();
-    },
-  };
-
-  return {
-    conversation,
-    link,
-    advance,
-    exchange,
-    take,
-    settle,
-    refuse,
-    revive,
-    replica: () => replica,
-    isIdle: () => outbox.isRestored() && outbox.entriesOf(self).length === 0,
-  };
 }

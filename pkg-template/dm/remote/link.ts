@@ -1,135 +1,224 @@
 // A client's connection: requests that are repeated until the server answers, and how the client stands with it.
+import { share } from "../../core/data.js";
 import { FloorkeeperError } from "../../core/error.js";
-import { backOffMs, sleep, within } from "../../core/wait.js";
+import { backOffMs, sleep } from "../../core/wait.js";
 import { compact } from "../message.js";
 import type { ConnectionView, FailureCause } from "./api.js";
-import type { ClientSettings } from "./config.js";
-import { type Call, request } from "./http.js";
+import { type Call, type ClientSettings, credentialsOf, Outage, request } from "./http.js";
 import { LONGEST_POLL_MS, Refusal, type Self } from "./protocol.js";
+import { pollInterval, takeSlot } from "./tabs.js";
 
-/** A request with no answer by then is made again. */
-const PATIENCE_MS = 15_000;
-/** A long message gets more time, or on a slow uplink it would be repeated for ever. */
-const UNITS_PER_MS = 2;
 const LONGEST_PAUSE_MS = 5000;
-/** How a server of the first release answers a route that came later. */
-const UNKNOWN_TO_RELEASE = "the routes are updates, events and waiting";
+/**
+ * A request that fails this often in a row, while the server answers the polls, has a trouble of its own and is given
+ * up. The attempts take over a minute, which is longer than a poll needs to notice that the server has gone.
+ */
+const MOST_ATTEMPTS_WHILE_LIVE = 24;
+/** Where `fetch` shows no progress, a slow download looks like silence. So later attempts wait up to this much longer. */
+const MOST_PATIENCE = 4;
 
 export type Standing = Omit<ConnectionView, "self">;
-export type Link = ReturnType<typeof createLink>;
+
+/** A poll waits for news. An action changes something, and so is not broken off by a refusal that it may have caused. */
+export type RequestKind = "poll" | "read" | "action";
+
+/** An agent's id, or `""` for the user. */
+export const nameOf = (self: Self): string => (self.role === "agent" ? self.agentId : "");
 
 export function causeOf({ message, status, retryAfterMs }: FailureCause): FailureCause {
   return compact({ message, status, retryAfterMs });
 }
 
-/** How often in a row a request may meet this refusal before it is final. */
-function toleranceOf({ status, message }: Refusal, isRead: boolean): number {
-  // During a rolling upgrade, the next attempt may reach a newer process.
-  if (message === UNKNOWN_TO_RELEASE) return isRead ? Infinity : 8;
-  if (status === 429 && isRead) return Infinity;
-  // The next attempt asks `headers` again, which may renew a token.
-  return status === 401 ? 1 : 0;
+/** Whose credentials the client's requests carry. Only the server can say, so it is unknown until an answer comes. */
+class SignIn {
+  /** As `nameOf` gives it, from the latest answer. */
+  name: string | undefined;
+  /** `awaited` after the start or a `reconnect`, and `delayed` once a request has failed since then. */
+  private check: "awaited" | "delayed" | "done" = "awaited";
+  private confirmed: { credentials: string; wasDelayed: boolean } | undefined;
+
+  get isConfirmed(): boolean {
+    return this.check === "done";
+  }
+
+  doubt(): void {
+    if (this.check === "done") this.check = "awaited";
+  }
+
+  noteFailure(): void {
+    if (this.check === "awaited") this.check = "delayed";
+  }
+
+  confirm(self: Self, credentials: string): void {
+    this.name = nameOf(self);
+    if (this.check !== "done") this.confirmed = { credentials, wasDelayed: this.check === "delayed" };
+    this.check = "done";
+  }
+
+  /**
+   * Call it when something is written before the sign-in is confirmed. Once it is, the function that this gives says
+   * whether the writer is the one whom the server named. During an outage, another person may have signed in.
+   */
+  witness(settings: ClientSettings): () => boolean {
+    let atWriting: string | undefined;
+    credentialsOf(settings).then(
+      (credentials) => {
+        atWriting = credentials;
+      },
+      () => {},
+    );
+    return () => !this.confirmed?.wasDelayed || this.confirmed.credentials === atWriting;
+  }
 }
 
-export function createLink(settings: ClientSettings, onChange: () => void) {
-  const { clock } = settings;
-  let standing: Standing = { connection: "connecting" };
+export class Link {
+  readonly signIn: SignIn;
   /** What every request throws, while the link is refused or once it is closed. */
-  let ending: Error | undefined;
-  let isClosed = false;
-  let follows = 0;
-  let attempts = new AbortController();
-  /** An action that is under way outlasts a refusal, which it may itself have caused, as a requeue does. */
-  let actions = new AbortController();
+  ending: Error | undefined;
+  isClosed = false;
+  private own: Standing = { connection: "connecting" };
+  private follows = 0;
+  private reads = new AbortController();
+  private actions = new AbortController();
 
-  function become(next: Standing): void {
-    standing = next;
-    onChange();
+  /** `carrier` is the link whose polls bring this one's news, as an inbox's do for its chats. */
+  constructor(
+    private readonly settings: ClientSettings,
+    private readonly onChange: () => void,
+    readonly carrier?: Link,
+  ) {
+    this.signIn = carrier?.signIn ?? new SignIn();
   }
 
-  /** Breaks off every attempt and pause. Unless the link has ended, each request is then made again at once. */
-  function restart(): void {
-    attempts.abort();
-    attempts = new AbortController();
-    actions.abort();
-    actions = new AbortController();
+  get standing(): Standing {
+    return this.own.connection === "live" && this.carrier ? this.carrier.standing : this.own;
   }
 
-  /** Asks until the server answers. `prepare` makes each attempt's call. A poll is held while the link is live. */
-  async function ask<Answer extends { self: Self }>(prepare: () => Call, isPoll = false): Promise<Answer> {
+  get isLive(): boolean {
+    return this.standing.connection === "live";
+  }
+
+  /** Waits, unless `reconnect`, a refusal or `close` comes first. */
+  pause(ms: number): Promise<void> {
+    return sleep(this.settings.clock, ms, this.reads.signal);
+  }
+
+  /** Makes attempts until one succeeds, is refused, or throws something other than an `Outage`. */
+  async persist<Result>(
+    kind: RequestKind,
+    attempt: (signal: AbortSignal, failures: number) => Promise<Result>,
+  ): Promise<Result> {
+    let [failures, failuresWhileLive] = [0, 0];
     let lastStatus: number | undefined;
-    for (let attempt = 1, repeats = 0; ; attempt++) {
+    for (;;) {
       // Clients that lost one server should not all come back at one instant.
-      const pauseMs = Math.min(backOffMs(attempt), LONGEST_PAUSE_MS) * (0.5 + Math.random() / 2);
-      await sleep(clock, pauseMs, attempts.signal);
-      if (ending) throw ending;
-      const waitMs = isPoll && standing.connection === "live" ? LONGEST_POLL_MS : undefined;
-      const call = prepare();
-      const { signal } = call.body && !isPoll ? actions : attempts;
-      const limitMs = PATIENCE_MS + (waitMs ?? 0) + JSON.stringify(call.body ?? "").length / UNITS_PER_MS;
+      await this.pause(Math.min(backOffMs(failures + 1), LONGEST_PAUSE_MS) * (0.5 + Math.random() / 2));
+      if (this.ending) throw this.ending;
+      const { signal } = kind === "action" ? this.actions : this.reads;
       try {
-        const answer = await within(clock, limitMs, signal, (own) =>
-          request<Answer>(settings, { ...call, query: { ...call.query, waitMs } }, own),
-        );
-        if (!answer.self) throw new Refusal(404, "url does not lead to a floorkeeper handler");
-        if (!signal.aborted) return answer;
+        const result = await attempt(signal, failures);
+        if (!signal.aborted) return result;
       } catch (error) {
-        const refusal = error instanceof Refusal ? error : undefined;
-        repeats = refusal?.status === lastStatus ? repeats + 1 : 1;
-        lastStatus = refusal?.status;
-        if (refusal && repeats > toleranceOf(refusal, isPoll || !call.body)) throw error;
+        if (!mayPass(error, kind, lastStatus)) throw error;
+        this.signIn.noteFailure();
+        lastStatus = error.status;
+        if (!signal.aborted && kind !== "action") this.noteOutage(error, kind);
+        failuresWhileLive = this.isLive && !signal.aborted ? failuresWhileLive + 1 : 0;
+        if (failuresWhileLive === MOST_ATTEMPTS_WHILE_LIVE) throw error;
       }
-      if (signal.aborted) attempt = 0;
-      else if (isPoll && standing.connection === "live") become({ connection: "reconnecting" });
+      failures = signal.aborted ? 0 : failures + 1;
     }
   }
 
-  return {
-    ask,
-    standing: () => standing,
-    hasEnded: () => ending !== undefined,
-    isClosed: () => isClosed,
-
-    requireOpen(): void {
-      if (isClosed) throw ending;
-    },
-
-    markLive(): void {
-      if (!ending && standing.connection !== "live") become({ connection: "live" });
-    },
-
-    /** Calls `poll` again and again, until it throws or `follow` is called anew. */
-    async follow(poll: () => Promise<void>, onRefused: (error: Error) => void): Promise<void> {
-      const own = ++follows;
+  /** Asks until the server answers. `prepare` makes each attempt's call. */
+  ask<Answer extends { self: Self }>(kind: RequestKind, prepare: () => Call | Promise<Call>): Promise<Answer> {
+    return this.persist(kind, async (signal, failures) => {
+      const wantsHold = kind === "poll" && this.isLive && this.signIn.isConfirmed;
+      const release = wantsHold ? await takeSlot(this.settings.url) : undefined;
+      if (wantsHold && !release) await sleep(this.settings.clock, pollInterval(), signal);
       try {
-        while (own === follows) await poll();
-      } catch (error) {
-        if (own === follows) onRefused(error as Error);
+        const call = await prepare();
+        // The server answers a poll that waits at all from its memory, with no query.
+        const query = { ...call.query, waitMs: wantsHold ? (release ? LONGEST_POLL_MS : 1) : undefined };
+        return await this.once<Answer>({ ...call, query }, signal, Math.min(failures + 1, MOST_PATIENCE));
+      } finally {
+        await release?.();
       }
-    },
+    });
+  }
 
-    refuse(error: Error): void {
-      if (ending) return;
-      ending = error;
-      attempts.abort();
-      become({ connection: "refused", refusal: causeOf(error) });
-    },
+  /** Makes one attempt. */
+  async once<Answer extends { self: Self }>(call: Call, signal = this.reads.signal, patience = 1): Promise<Answer> {
+    let credentials = "";
+    const onCredentials = (carried: string) => {
+      credentials = carried;
+    };
+    const answer = await request<Answer>(this.settings, call, { signal, patience, onCredentials });
+    if (!signal.aborted) this.signIn.confirm(answer.self, credentials);
+    return answer;
+  }
 
-    /** Says whether that revived a refused link, whose owner must then poll again. */
-    reconnect(): boolean {
-      restart();
-      if (isClosed || !ending) return false;
-      ending = undefined;
-      become({ connection: "connecting" });
-      return true;
-    },
+  /** Calls `poll` again and again, until it is refused or `follow` is called anew. */
+  async follow(poll: () => Promise<void>, onRefused: (error: Error) => void): Promise<void> {
+    const own = ++this.follows;
+    while (own === this.follows) {
+      try {
+        await poll();
+      } catch (error) {
+        if (own === this.follows && !(error instanceof Outage)) return onRefused(error as Error);
+      }
+    }
+  }
 
-    /** Gives the error with which requests now end. */
-    close(): Error {
-      isClosed = true;
-      ending = new FloorkeeperError("invalid_state", "the connection", "is closed");
-      restart();
-      return ending;
-    },
-  };
+  markLive(): void {
+    if (!this.ending) this.become({ connection: "live" });
+  }
+
+  refuse(error: Error): void {
+    if (this.ending) return;
+    this.ending = error;
+    this.reads.abort();
+    this.become({ connection: "refused", refusal: causeOf(error) });
+  }
+
+  /** Makes every request anew, at once. Says whether that revived a refused link, whose owner must then poll again. */
+  restart(): boolean {
+    this.breakOff();
+    if (this.isClosed || !this.ending) return false;
+    this.ending = undefined;
+    this.become({ connection: "connecting" });
+    return true;
+  }
+
+  close(): void {
+    this.isClosed = true;
+    this.ending = new FloorkeeperError("invalid_state", "the connection", "is closed");
+    this.breakOff();
+  }
+
+  private breakOff(): void {
+    const broken = [this.reads, this.actions];
+    [this.reads, this.actions] = [new AbortController(), new AbortController()];
+    for (const controller of broken) controller.abort();
+  }
+
+  /** Only the poll says whether a live connection still is. */
+  private noteOutage(error: Error, kind: RequestKind): void {
+    const { connection } = this.own;
+    if (connection === "live" && kind !== "poll") return;
+    this.become({ connection: connection === "live" ? "reconnecting" : connection, outage: causeOf(error) });
+  }
+
+  private become(next: Standing): void {
+    const previous = this.own;
+    this.own = share(previous, next);
+    if (this.own !== previous) this.onChange();
+  }
+}
+
+/** Whether another attempt may fare better. */
+function mayPass(error: unknown, kind: RequestKind, lastStatus: number | undefined): error is Outage | Refusal {
+  if (!(error instanceof Refusal)) return error instanceof Outage;
+  // After a 401 the next attempt asks `headers` again, which may renew a token.
+  return error.status === 401 ? lastStatus !== 401 : error.status === 429 && kind !== "action";
 }
