@@ -1,9 +1,10 @@
 // What a message may hold: text, attachments and metadata, within limits and well-formed.
 import { FloorkeeperError, requireField } from "../core/error.js";
 import { type Attachment, type Content, compact, type Json } from "./message.js";
+import { call } from "./wasm.js";
 
 /** Lengths are in UTF-16 units. */
-const MAX_TEXT = 100_000;
+export const MAX_TEXT = 100_000;
 const MAX_ATTACHMENTS = 10;
 const MAX_URL = 8192;
 const MAX_NAME = 255;
@@ -18,6 +19,9 @@ export const isSafeUrl = (url: unknown): boolean => typeof url === "string" && S
 
 /** Replaces each lone surrogate, which databases and models refuse. */
 export const wellFormed = (text: string): string => text.replace(/[\ud800-\udfff]/gu, "\ufffd");
+
+/** Whether the text has nothing that can be seen, by the reducer's own rule. */
+export const isBlank = (text: string): boolean => call((wasm) => wasm.isBlank(text));
 
 function requireWithin(count: number, limit: number, field: string, of = "UTF-16 units"): void {
   if (count > limit) throw new FloorkeeperError("limit_exceeded", field, `has more than ${limit} ${of}`);

@@ -5,16 +5,18 @@ import { createSaver } from "../core/saver.js";
 import { reword } from "../core/status.js";
 import { createStore } from "../core/store.js";
 import type { Effect, Rejection } from "../generated/dm.js";
-import { type Act, userActions, written } from "./actions.js";
+import { type Act, createCallLine, messageActions, userActions, written } from "./actions.js";
 import type { ActingAgent, ActionResult, Conversation, ConversationEvent, ConversationView } from "./api.js";
 import { translationInput } from "./commit/input.js";
+import { grantsLease } from "./commit/speech.js";
 import { type Committed, createEngine, OwnInput } from "./memory/engine.js";
 import { createRunner } from "./memory/runner.js";
-import type { ConversationSnapshot } from "./message.js";
+import { asHeard, type ConversationSnapshot, isShown } from "./message.js";
 import type { Fault } from "./observation.js";
 import type { StoragePort } from "./ports.js";
 import { admits, mayDeliver, viewFor } from "./pure.js";
 import { type EffectsConfig, readSettings } from "./settings.js";
+import type { Party } from "./types.js";
 
 /** With none of `chat`, `model`, `moderation`, `notify` and `translate`, the conversation performs no effects. */
 export interface ConversationConfig extends EffectsConfig {
@@ -51,7 +53,7 @@ export function createConversation(config: ConversationConfig): Conversation {
     report: reportAs("listener"),
   });
   const saver = storage && createSaver(prepareSave, clock, reportAs("storage"));
-  const runner = createRunner(engine, settings, saver, (input) => isClosed || dispatch(new OwnInput(input)));
+  const runner = createRunner(engine, settings, saver, (input) => (isClosed ? {} : dispatch(new OwnInput(input))));
   let isClosed = false;
 
   function prepareSave(changedIds: string[]): () => unknown {
@@ -60,13 +62,8 @@ export function createConversation(config: ConversationConfig): Conversation {
   }
 
   function onCommitted({ rejected, changes }: Committed): void {
-    const { audit = [], jobs = [], added = [], amended = [] } = changes ?? {};
-    for (const { actor: _actor, ...step } of audit) settings.tell(conversationId, step);
-    if (!rejected && !isClosed)
-      runner.advance(
-        jobs,
-        [...amended, ...added].map(({ messageId }) => messageId),
-      );
+    for (const { actor: _actor, ...step } of changes?.audit ?? []) settings.tell(conversationId, step);
+    if (!rejected && !isClosed) runner.advance(changes ?? {});
   }
 
   function dispatch(event: ConversationEvent | OwnInput): ActionResult {
@@ -82,11 +79,16 @@ export function createConversation(config: ConversationConfig): Conversation {
     return dispatch(eventFor(isClosed ? store.getView() : engine.store.view()));
   };
 
-  /** An action that the owner may take, and a supervisor too. */
-  function actAs(agent: ActingAgent & { queue?: string }, action: "RELEASED" | "REQUEUED" | "ENDED"): ActionResult {
-    const type = `${agent?.supervisor === true ? "SUPERVISOR" : "HUMAN"}_${action}` as const;
-    return act(({ epoch }) => ({ type, agentId: agentIdOf(agent), epoch, queue: agent.queue }));
+  /** The actions of the user, or of the given agent. A click handler is given an event, which is no agent. */
+  function actAs(agent: ActingAgent | undefined): Act<ActionResult> {
+    const by: Party = agent?.agentId === undefined ? { role: "user" } : partyOf(agent);
+    return (eventFor) => act((view) => ({ ...eventFor(view), by }));
   }
+
+  const caller = createCallLine(act, async (report) => {
+    const effects = isClosed ? [] : dispatch({ type: "CALL_REPORTED", report }).effects;
+    return { granted: grantsLease(effects) };
+  });
 
   /** The store says so if it is closed. */
   const state = () => (isClosed ? store.snapshot() : engine.state());
@@ -96,23 +98,33 @@ export function createConversation(config: ConversationConfig): Conversation {
     store.dispatch({ type: "RECOVERED" });
   }
 
-  const user = userActions(act);
   return {
     ...store,
-    ...user,
+    ...userActions(caller.act),
+    line: caller.line,
     dispatch,
-    receive: (message) => act(() => ({ ...message, type: "USER_MESSAGE" }) as ConversationEvent),
+    receive: (message) => caller.act(() => ({ ...message, type: "USER_MESSAGE" }) as ConversationEvent),
     claim: (agent) => act(({ epoch }) => ({ ...agent, type: "HUMAN_CLAIMED", epoch, takeover: false })),
     takeOver: (agent) => act(({ epoch }) => ({ ...agent, type: "HUMAN_CLAIMED", epoch, takeover: true })),
     reply: (message) =>
       act(({ epoch }) => ({ ...written(message), agentId: message.agentId, type: "HUMAN_MESSAGE", epoch })),
     transfer: (transfer) =>
-      act(({ epoch }) => ({ ...transfer, agentId: agentIdOf(transfer), type: "HUMAN_TRANSFERRED", epoch })),
-    release: (agent) => actAs(agent, "RELEASED"),
-    requeue: (agent) => actAs(agent, "REQUEUED"),
-    // As a click handler it is given an event, which is no agent.
-    end: (agent?: ActingAgent) => (agent?.agentId === undefined ? user.end() : actAs(agent, "ENDED")),
-    note: (message) => act(() => ({ ...written(message), agentId: agentIdOf(message), type: "NOTE_ADDED" })),
+      act(({ epoch }) => ({ ...transfer, type: "HUMAN_TRANSFERRED", epoch, by: partyOf(transfer) })),
+    release: (agent) =>
+      act(({ epoch }) => ({ type: "HUMAN_RELEASED", epoch, by: partyOf(agent), agentId: agent.agentId })),
+    requeue: (agent) =>
+      act(({ epoch }) => ({
+        type: "HUMAN_REQUEUED",
+        epoch,
+        by: partyOf(agent),
+        agentId: agent.agentId,
+        queue: agent.queue,
+      })),
+    end: (agent?: ActingAgent) => userActions(actAs(agent)).end(),
+    typing: (agent?: ActingAgent & { note?: boolean }) => messageActions(actAs(agent)).typing(agent),
+    markRead: (messageId, agent) => messageActions(actAs(agent)).markRead(messageId),
+    erase: (messageId, agent) => messageActions(actAs(agent)).erase(messageId),
+    note: (message) => act(() => ({ ...written(message), agentId: message.agentId, type: "NOTE_ADDED" })),
     post: (message) => act(() => ({ ...written(message), type: "NOTICE_POSTED" })),
     translate: (messageId, language) =>
       void store.dispatch(new OwnInput(translationInput(messageId, language, settings))),
@@ -120,7 +132,10 @@ export function createConversation(config: ConversationConfig): Conversation {
       const view = viewFor(state(), party);
       reword(view.status, settings.statusTexts);
       if (party.role !== "agent") return { ...view, messages: store.getView().messages };
-      return { ...view, messages: admits(state(), party) ? transcript.labelled(view) : [] };
+      return {
+        ...view,
+        messages: admits(state(), party) ? transcript.labelled(view).map(asHeard).filter(isShown) : [],
+      };
     },
     mayDeliver: (message) => mayDeliver(state(), message),
     saved: async () => saver?.saved(),
@@ -134,8 +149,7 @@ export function createConversation(config: ConversationConfig): Conversation {
   };
 }
 
-/** The reducer takes some events with no `agentId` as a supervisor's. An action must not become one by a slip. */
-function agentIdOf(agent: { agentId: string }): string {
+function partyOf(agent: ActingAgent): Party {
   requireField(agent?.agentId !== undefined, "agentId", "is missing");
-  return agent.agentId;
+  return { role: "agent", agentId: agent.agentId, supervisor: agent.supervisor === true };
 }

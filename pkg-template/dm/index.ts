@@ -1,8 +1,13 @@
 export type { Clock } from "../core/clock.js";
 export { type ErrorCode, FloorkeeperError } from "../core/error.js";
+export type { Tool, ToolDefinition, ToolRequest, ToolSchema } from "../core/tools.js";
 export type {
   AgentAction,
   Author,
+  CallReport,
+  CallStatus,
+  CallView,
+  Confirmation,
   Consent,
   ConsentPolicy,
   ContextMessage,
@@ -19,6 +24,7 @@ export type {
   Responder,
   Status,
   StatusCode,
+  Typist,
   UserAction,
   View,
 } from "../generated/dm.js";
@@ -26,11 +32,12 @@ export type {
   ActingAgent,
   ActionResult,
   Agent,
+  CallLine,
   Conversation,
   ConversationEvent,
   ConversationView,
+  MessageActions,
   MessageToSend,
-  NewMessage,
   UserActions,
 } from "./api.js";
 export { type ConversationConfig, createConversation } from "./conversation.js";
@@ -40,6 +47,7 @@ export type {
   ConversationSnapshot,
   Json,
   Message,
+  StoredCall,
   StoredMessage,
   Translation,
 } from "./message.js";
@@ -47,18 +55,22 @@ export type { Fault, Observation, Step } from "./observation.js";
 export type {
   ChatPort,
   DraftHandoff,
+  DraftItem,
   DraftRequest,
   DraftResult,
   Handoff,
   HandoffDetails,
+  ModelCall,
   ModelMessage,
   ModelPort,
+  ModelTool,
   ModerationPort,
   NotifyPort,
   OutgoingMessage,
   PortCall,
   SendResult,
   StoragePort,
+  ToolRun,
   TranslatePort,
 } from "./ports.js";
 export {

@@ -1,4 +1,4 @@
-import type { Author, History, StatusCode } from "../generated/dm.js";
+import type { Author, CallStatus, History, StatusCode } from "../generated/dm.js";
 import type { State } from "./types.js";
 
 /** A view of a message in another language. The source stays as it was written. */
@@ -32,22 +32,43 @@ export interface Content {
   metadata?: Json;
 }
 
+/** A tool call of the AI's, as the transcript keeps it. */
+export interface StoredCall {
+  callId: string;
+  name: string;
+  /** JSON text. */
+  arguments: string;
+  status: CallStatus;
+  /** What the model reads. Present when `status` is `finished`. */
+  result?: string;
+}
+
 /** A message as it is stored. */
 export interface StoredMessage extends Content {
   /** Unique in its conversation. Ids that start with `ai:` or `system:` are floorkeeper's own. */
   messageId: string;
   author: Author;
-  /** May be empty if there are attachments. */
+  /** May be empty if there are attachments, or if it is a `call` or `erased`. */
   text: string;
-  /** On a `human` message: it is for agents only. */
+  /** It is for agents only: an agent's note, or a `call`. */
   note?: true;
+  /** On an `ai` message: the tool call that it records. */
+  call?: StoredCall;
+  /** On an `ai` message: it was stopped before its end. */
+  cut?: true;
+  /** It was said in a call. */
+  spoken?: true;
+  /** On a spoken reply that still plays: how much of its text was heard, in UTF-16 units. Agents get no more than that. */
+  heard?: number;
+  /** Its content was erased. */
+  erased?: true;
   /** The shortest `context.history` that lets the model read it under a later consent. */
   history?: History;
   /** The epoch under which it was written. */
   epoch: number;
   /** When it was stored, in Unix milliseconds. */
   at: number;
-  /** On a `system` message that the app did not post: the change of authority that it records. */
+  /** On a `system` message that the app did not post: the change of authority, or the answer to a call, that it records. */
   code?: StatusCode;
   /** The agent who wrote it, or who joined. */
   agentId?: string;
@@ -57,8 +78,8 @@ export interface StoredMessage extends Content {
   replyToMessageId?: string;
   /** On a `user` message: labels from the app's own classifiers or forms. */
   tags?: readonly string[];
-  /** Present while the message is not known to have arrived. */
-  delivery?: "sending" | "failed" | "unknown";
+  /** Present while the message is not known to have arrived whole. While it is `writing`, its text grows. */
+  delivery?: "writing" | "sending" | "failed" | "unknown";
   translations?: readonly Translation[];
 }
 
@@ -66,6 +87,38 @@ export interface StoredMessage extends Content {
 export interface Message extends StoredMessage {
   /** The consent now in force covers it, so the model may read it. */
   consentedForAi: boolean;
+}
+
+/** A stored message with its place in the transcript. */
+export interface Placed {
+  position: number;
+  message: StoredMessage;
+}
+
+/** Text to add to a message whose `delivery` is `writing`, at an offset in UTF-16 units. */
+export interface Piece {
+  messageId: string;
+  offset: number;
+  text: string;
+  /** It is for the caller alone, who has yet to hear it. */
+  unheard?: true;
+}
+
+/** The message with the piece added. It may already hold some or all of the piece. */
+export function withPiece(message: StoredMessage, { offset, text }: Piece): StoredMessage {
+  const fits = message.delivery === "writing" && offset <= message.text.length;
+  const added = fits ? text.slice(message.text.length - offset) : "";
+  return added ? { ...message, text: message.text + added } : message;
+}
+
+/** Whether a view lists this message. A spoken reply of which nothing was heard only holds a place in the transcript. */
+export function isShown({ author, text, attachments, call, erased }: StoredMessage): boolean {
+  return author !== "ai" || Boolean(text || attachments || call || erased);
+}
+
+/** The message without the text that has yet to be heard. */
+export function asHeard<Given extends StoredMessage>(message: Given): Given {
+  return message.heard === undefined ? message : { ...message, text: message.text.slice(0, message.heard) };
 }
 
 /** A conversation with its transcript, as plain JSON. */

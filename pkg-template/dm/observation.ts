@@ -26,7 +26,7 @@ export interface Step {
 
 /** Where something threw or timed out. `listener` is any other function of the app's. */
 export interface Fault {
-  source: "model" | "moderation" | "chat" | "notify" | "translate" | "escalation" | "storage" | "listener";
+  source: "model" | "moderation" | "tool" | "chat" | "notify" | "translate" | "escalation" | "storage" | "listener";
   /** Absent if a server's fault concerns no one conversation. */
   conversationId?: string;
 }
@@ -38,7 +38,7 @@ export type Observation = { at: number } & (
 );
 
 export interface Observers {
-  /** Receives every transition, rejection and fault. */
+  /** Receives every transition, rejection and fault, except pieces of a reply, lease renewals, typing, read marks and call reports. */
   observe?(observation: Observation): void;
   /** Receives what a port or a listener threw, which may quote text. Default: `console.error`. */
   onError?(error: unknown, fault: Fault): void;
@@ -63,7 +63,7 @@ export function reporterOf(observers: Observers, now: () => number): Reporter {
 }
 
 const TEXTLESS_FIELDS =
-  "type at epoch turnId messageId agentId toAgentId requiresHuman takeover reason retryable attempt delivered queue waitMs".split(
+  "type at epoch turnId messageId agentId toAgentId requiresHuman takeover reason retryable attempt delivered queue waitMs attached callId offset silent revision".split(
     " ",
   );
 
@@ -79,6 +79,8 @@ export function describeStep(
     const value = (given as Record<string, unknown>)[field];
     if (value !== undefined && Object(value) !== value) event[field] = value;
   }
+  if (given.by?.role === "agent")
+    event.by = compact({ role: "agent", agentId: given.by.agentId, supervisor: given.by.supervisor });
   // Of a draft only its blankness matters, and an accepted one goes to moderation unless it is blank.
   const draft = rejected || effects[0]?.type === "MODERATE" ? "redacted" : "";
   if (event.type === "AI_DRAFTED" || event.type === "AI_ATTACHED") event.text = draft;

@@ -1,3 +1,4 @@
+import type { Tool, ToolDefinition, ToolRequest } from "../core/tools.js";
 import type { Author, ContextMessage, HandoffReason, StatusCode } from "../generated/dm.js";
 import type { Content, ConversationSnapshot, Message, StoredMessage } from "./message.js";
 
@@ -43,10 +44,22 @@ export interface ChatPort {
 /** Translates one text. The source is never replaced. */
 export type TranslatePort = (request: { text: string; language: string } & PortCall) => Promise<{ text: string }>;
 
+/** A call that the model made earlier. Its `callId` is the model's own. */
+export interface ModelCall extends ToolRequest {
+  /** What the tool gave, or why it gave nothing. */
+  result: string;
+  /** The calls of one request have the same number. */
+  round: number;
+}
+
 /** A message as the model reads it. Its text is never blank. */
 export interface ModelMessage extends ContextMessage, Content {
   /** Present if `text` is a translation into this language, and not what the author wrote. */
   translatedTo?: string;
+  /** On an `ai` message: it was stopped, so the user got only this much. */
+  cut?: true;
+  /** On an `ai` message: it stands for this call, which its text describes. */
+  call?: ModelCall;
 }
 
 /** What the model is asked to answer. */
@@ -54,8 +67,14 @@ export interface DraftRequest extends PortCall {
   conversationId: string;
   /** The user's message that the reply answers. */
   sourceMessageId: string;
-  /** The newest messages that the model may read, oldest first. The last is the one to answer. */
+  /** The newest messages that the model may read, oldest first. Only calls for this reply follow the one to answer. */
   context: readonly ModelMessage[];
+  /** What the model may call. It is empty once the reply has used up its `maxToolRounds`. */
+  tools: readonly ToolDefinition[];
+  /** The text is shown as it comes, so an async iterable gets it to the user sooner. */
+  stream: boolean;
+  /** The reply will be read aloud. */
+  spoken?: true;
 }
 
 /** How the model gives the conversation to a person. */
@@ -68,21 +87,50 @@ export interface DraftHandoff {
   queue?: string;
 }
 
-/** A draft, or a handoff. With `recommendHuman` or `handOff`, any `text` is dropped. */
-export type DraftResult = Content & { text?: string; recommendHuman?: boolean; handOff?: DraftHandoff } & (
+/** A draft, calls, silence or a handoff. With `recommendHuman` or `handOff`, any `text` is dropped. */
+export type DraftResult = Content & {
+  text?: string;
+  calls?: readonly ToolRequest[];
+  /** The message needs no answer. */
+  silent?: boolean;
+  recommendHuman?: boolean;
+  handOff?: DraftHandoff;
+} & (
     | { text: string }
+    | { calls: readonly ToolRequest[] }
+    | { silent: true }
     | { recommendHuman: true }
     | { handOff: DraftHandoff }
     | Required<Pick<Content, "attachments">>
   );
 
+/** One item of a streamed answer. An empty text says that the model is still at work. A handoff ends the answer. */
+export type DraftItem = string | ToolRequest | { silent: true } | { recommendHuman: true } | { handOff: DraftHandoff };
+
+/** What a tool's `run` is told. */
+export interface ToolRun extends PortCall {
+  conversationId: string;
+  /** Unique in the conversation. With `conversationId` it makes an idempotency key. */
+  callId: string;
+}
+
+/** A tool that comes with the model. Unless it needs approval, its calls count as confirmed, and run at most once. */
+export interface ModelTool extends Tool<ToolRun> {
+  /** The user is asked first. If they do not answer, the conversation goes to a person. */
+  needsApproval?: boolean | ((args: unknown, run: ToolRun) => boolean | Promise<boolean>);
+}
+
 /** Writes the AI's replies. */
 export interface ModelPort {
   /** A call that throws or times out hands the conversation to a person. */
-  draft(request: DraftRequest): Promise<DraftResult>;
+  draft(request: DraftRequest): AsyncIterable<DraftItem> | Promise<DraftResult | AsyncIterable<DraftItem>>;
+  /** The model's own tools. It is asked before each draft, and again before one of them runs. */
+  tools?(
+    request: Omit<DraftRequest, "tools" | "stream">,
+  ): Record<string, ModelTool> | Promise<Record<string, ModelTool>>;
 }
 
-/** Reviews each draft before it is sent. */
+/** Reviews each draft, or each part of a streamed reply, before the user sees it. */
 export interface ModerationPort {
   /** A call that throws, times out or answers anything else counts as `unavailable`. `call` has the rest of the draft. */
   review(text: string, call: PortCall & Content): Promise<{ decision: "approved" | "blocked" | "unavailable" }>;

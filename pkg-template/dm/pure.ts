@@ -9,9 +9,9 @@ import type {
   Options,
   View,
 } from "../generated/dm.js";
-import type { ConversationSnapshot } from "./message.js";
+import { type ConversationSnapshot, compact } from "./message.js";
 import { readTranscript, transcriptOf } from "./stored.js";
-import type { AgentParty, Event, Outcome, Party, State } from "./types.js";
+import type { Event, Outcome, Party, State } from "./types.js";
 import { apply, call } from "./wasm.js";
 
 /** Loads a state into wasm for one use. */
@@ -33,12 +33,10 @@ export function restore(json: unknown, options?: Options): ConversationSnapshot 
 /** Applies an event. Nothing passed in is changed, and a snapshot keeps its transcript as it is. */
 export function step(state: State, event: Event): Outcome {
   return withState(state, (store) => {
-    const { effects, rejected } = apply(store, event);
+    const { effects, rejected, written, heard, calls } = apply(store, event);
     if (rejected) return { state, effects, rejected };
-    return {
-      state: reading("state", () => share(state, Object.assign(store.snapshot(), transcriptOf(state)))),
-      effects,
-    };
+    const next = reading("state", () => share(state, Object.assign(store.snapshot(), transcriptOf(state))));
+    return compact({ state: next, effects, written, heard, calls });
   });
 }
 
@@ -47,20 +45,19 @@ export function view(state: State): View {
   return withState(state, (store) => store.view());
 }
 
-/** A party as wasm takes it, where no agent is the user. */
-export function agentOf(party: Party): Omit<AgentParty, "role"> | undefined {
-  if (party?.role !== "agent") return undefined;
-  return { agentId: party.agentId, supervisor: party.supervisor === true, queues: party.queues };
+/** Whether this party ever sends events of this type. */
+export function maySend(type: unknown, party: Party): boolean {
+  return typeof type === "string" && call((wasm) => wasm.maySend(type, party));
 }
 
 /** The view with only this party's actions. An agent's also has the summary. */
 export function viewFor(state: State, party: Party): View {
-  return withState(state, (store) => store.viewFor(agentOf(party)));
+  return withState(state, (store) => store.viewFor(party));
 }
 
 /** Whether this party may see the conversation at all. */
 export function admits(state: State, party: Party): boolean {
-  return withState(state, (store) => store.admits(agentOf(party)));
+  return withState(state, (store) => store.admits(party));
 }
 
 /** When this agent should renew the lease, or `Infinity` if they hold none. */
@@ -73,9 +70,9 @@ export function mayDeliver(state: State, { author, epoch }: { author: Author; ep
   return withState(state, (store) => store.mayDeliver(author, epoch));
 }
 
-/** A valid replica without the draft's text, the summary or the queue, fit for the user's device. */
+/** A valid replica without unapproved text, the summary or the queue, fit for the user's device. */
 export function redact(state: State): State {
-  return withState(state, (store) => store.redacted(undefined, undefined, false));
+  return withState(state, (store) => store.redacted({ role: "user" }, undefined));
 }
 
 /** The newest `maximumMessages` consented messages of the user and the AI, oldest first. */

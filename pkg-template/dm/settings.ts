@@ -1,9 +1,18 @@
 import { type Clock, createDeviceClock } from "../core/clock.js";
 import { requireCount, requireKeys, requireOption, requirePort, requireType } from "../core/config.js";
 import type { StatusTexts } from "../core/status.js";
+import { createToolbox, type Tool, type Toolbox } from "../core/tools.js";
 import type { EscalationRules, History, Options, StatusCode } from "../generated/dm.js";
 import { type Observers, type Reporter, reporterOf } from "./observation.js";
-import type { ChatPort, HandoffDetails, ModelPort, ModerationPort, NotifyPort, TranslatePort } from "./ports.js";
+import type {
+  ChatPort,
+  HandoffDetails,
+  ModelPort,
+  ModerationPort,
+  NotifyPort,
+  ToolRun,
+  TranslatePort,
+} from "./ports.js";
 import { requiresHuman } from "./pure.js";
 
 /** What makes a user's message need a person. */
@@ -28,8 +37,12 @@ export interface EffectsConfig extends Observers {
   chat?: ChatPort;
   /** Without it, each reply that the AI owes is handed to a person. */
   model?: ModelPort;
-  /** Without it no draft is approved. `"none"` approves every draft unread. */
+  /** Needed with `model`. `"none"` approves every draft unread. */
   moderation?: ModerationPort | "none";
+  /** Shows each reply while the model writes it. With a `chat` port, replies are sent whole. Default `false`. */
+  stream?: boolean;
+  /** What the model may call, by name. A call waits for the user's confirmation, unless its tool is `readOnly`. */
+  tools?: Readonly<Record<string, Tool<ToolRun>>>;
   /** Tells the agents of a handoff. */
   notify?: NotifyPort;
   /**
@@ -62,6 +75,8 @@ export interface Settings
   /** Without ports, effects are left to the app. */
   hasPorts: boolean;
   isObserved: boolean;
+  stream: boolean;
+  toolbox: Toolbox<ToolRun>;
   /** Absent at its default. */
   history?: History;
   rules: EscalationRules;
@@ -72,7 +87,7 @@ export interface Settings
 }
 
 const SHARED_KEYS =
-  "chat model moderation notify translate route notices statusTexts escalation context options clock observe onError".split(
+  "chat model moderation stream tools notify translate route notices statusTexts escalation context options clock observe onError".split(
     " ",
   );
 const LANGUAGE_TAG = /^[A-Za-z][\w-]{0,34}$/;
@@ -94,6 +109,10 @@ export function readSettings(config: EffectsConfig, ownKeys: readonly string[]):
   requirePort(chat, "chat", "send", "findByClientMessageId");
   requirePort(model, "model", "draft");
   if (moderation !== "none") requirePort(moderation, "moderation", "review");
+  const remedy = 'pass a moderation port, or "none" to send drafts unreviewed';
+  requireOption(!model || moderation, "moderation", `is needed with a model: ${remedy}`);
+  requirePort(model?.tools, "model.tools");
+  requireType(config.stream, "stream", "boolean");
   requirePort(notify, "notify");
   requirePort(translate, "translate");
   const { route, notices, statusTexts } = config;
@@ -125,6 +144,9 @@ export function readSettings(config: EffectsConfig, ownKeys: readonly string[]):
     ...{ ...ports, route, notices, statusTexts, rules, when, maxMessages, translateTo, history, clock },
     ...reporterOf(config, () => clock.now()),
     options: context.history ? { ...config.options, history } : config.options,
+    // A chat service cannot fence an edit, so text could grow there after a takeover.
+    stream: config.stream === true && !chat,
+    toolbox: createToolbox(config.tools ?? {}),
     hasPorts: true,
     isObserved: config.observe !== undefined,
   };

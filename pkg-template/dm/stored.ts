@@ -16,6 +16,8 @@ const CHECKS: Partial<Record<keyof StoredMessage, (value: unknown) => boolean>> 
   epoch: Number.isSafeInteger,
   at: Number.isFinite,
   note: (value) => value === undefined || value === true,
+  call: (value) =>
+    value === undefined || ["callId", "name", "arguments", "status"].every((key) => isText(Object(value)[key])),
   history: (value) => [undefined, "conversation", "with_agents"].includes(value as string),
   attachments: (value) => value === undefined || (Array.isArray(value) && value.every(isAttachment)),
   translations: (value) => value === undefined || (Array.isArray(value) && value.every(isTranslation)),

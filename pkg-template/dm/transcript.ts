@@ -1,6 +1,6 @@
 import type { StatusTexts } from "../core/status.js";
 import type { StatusCode, View } from "../generated/dm.js";
-import type { Message, StoredMessage } from "./message.js";
+import { isShown, type Message, type Piece, type Placed, type StoredMessage, withPiece } from "./message.js";
 import { call } from "./wasm.js";
 
 /** What of a view says which messages the model may read. */
@@ -20,11 +20,13 @@ export interface Transcript {
   readonly stored: readonly StoredMessage[];
   readonly hasNotes: boolean;
   get(messageId: string): StoredMessage | undefined;
-  /** The newest messages but for notes, oldest first: of every author, or only of the user and the AI. */
+  find(messageId: string): Placed | undefined;
+  /** The newest messages but for the agents' notes, oldest first: of every author, or only of the user and the AI. */
   newest(count: number, of: "all" | "dialogue"): StoredMessage[];
   /** Replaces the message with that id, or appends it. */
   put(message: StoredMessage): void;
-  /** The same array until it changes, in which an unchanged message keeps its identity. */
+  append(piece: Piece): void;
+  /** The messages to show. It is the same array until it changes, in which an unchanged message keeps its identity. */
   labelled(view: Coverage): readonly Message[];
 }
 
@@ -33,12 +35,33 @@ export function createTranscript(texts?: StatusTexts<StatusCode>): Transcript {
   const positions = new Map<string, number>();
   const changed = new Set<number>();
   let shown: Message[] = [];
+  let listed: Message[] = [];
   let shownCoverage: string | undefined;
   let hasNotes = false;
 
+  const get = (messageId: string) => stored[positions.get(messageId) ?? -1];
+
+  function put(message: StoredMessage): void {
+    hasNotes ||= message.note === true;
+    const position = positions.get(message.messageId) ?? stored.length;
+    positions.set(message.messageId, position);
+    stored[position] = message;
+    if (position < shown.length) changed.add(position);
+  }
+
   return {
     stored,
-    get: (messageId) => stored[positions.get(messageId) ?? -1],
+    get,
+    put,
+    find(messageId) {
+      const position = positions.get(messageId);
+      return position === undefined ? undefined : { position, message: stored[position] as StoredMessage };
+    },
+    append(piece) {
+      const message = get(piece.messageId);
+      const longer = message && withPiece(message, piece);
+      if (longer && longer !== message) put(longer);
+    },
     get hasNotes() {
       return hasNotes;
     },
@@ -46,16 +69,10 @@ export function createTranscript(texts?: StatusTexts<StatusCode>): Transcript {
       const newest: StoredMessage[] = [];
       for (let at = stored.length - 1; at >= 0 && newest.length < count; at--) {
         const message = stored[at] as StoredMessage;
-        if (of === "all" ? !message.note : message.author === "user" || message.author === "ai") newest.push(message);
+        const isDialogue = message.author === "user" || message.author === "ai";
+        if (isDialogue || (of === "all" && !message.note)) newest.push(message);
       }
       return newest.reverse();
-    },
-    put(message) {
-      hasNotes ||= message.note === true;
-      const position = positions.get(message.messageId) ?? stored.length;
-      positions.set(message.messageId, position);
-      stored[position] = message;
-      if (position < shown.length) changed.add(position);
     },
     labelled(view) {
       const coverage = `${view.consent?.epoch} ${view.history}`;
@@ -65,11 +82,12 @@ export function createTranscript(texts?: StatusTexts<StatusCode>): Transcript {
           if (message.consentedForAi !== isConsented(message, view)) changed.add(position);
         });
       }
-      if (changed.size === 0 && shown.length === stored.length) return shown;
+      if (changed.size === 0 && shown.length === stored.length) return listed;
       shown = shown.concat(stored.slice(shown.length).map((message) => label(message, view, texts)));
       for (const position of changed) shown[position] = label(stored[position] as StoredMessage, view, texts);
       changed.clear();
-      return shown;
+      listed = shown.filter(isShown);
+      return listed;
     },
   };
 }

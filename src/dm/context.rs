@@ -70,20 +70,23 @@ pub struct Provenance {
     /// That event's [`Outcome::history`](super::Outcome::history).
     #[serde(default)]
     pub history: Option<History>,
-    /// It is a note among agents.
+    /// It is for agents only.
     #[serde(default)]
     pub note: bool,
+    /// Its content was erased.
+    #[serde(default)]
+    pub erased: bool,
 }
 
 impl Provenance {
     /// A message that is no note.
     pub fn new(message_id: &str, author: Author, epoch: u32, history: Option<History>) -> Self {
-        Self { message_id: message_id.into(), author, epoch, history, note: false }
+        Self { message_id: message_id.into(), author, epoch, history, note: false, erased: false }
     }
 
     /// Whether the model may read the message, given a view's `consent` and `history`.
     pub fn is_consented(&self, consent: Option<&Consent>, history: History) -> bool {
-        let Some(consent) = consent else { return false };
+        let Some(consent) = consent.filter(|_| !self.erased) else { return false };
         let is_covered =
             self.epoch >= consent.epoch || consent.message_id.as_deref() == Some(&self.message_id);
         let is_in_history = self.history.is_some_and(|label| label <= history);

@@ -1,12 +1,59 @@
-//! The AI's send in flight. After a change of authority it is only settled or looked up.
+//! Sending through a chat service. A send that may have landed is looked up, and never made again.
+//! After a change of authority, the AI's send in flight is only settled or looked up.
 
-use super::apply::{Step, Transition};
-use super::attempts::{NextAttempt, SendReport};
+use super::apply::{Change, Transition};
 use super::state::SendInFlight;
 use super::{Authority, Delivery, Draft, Effect, HandoffReason, Reason, StatusCode};
 use crate::error::require;
+use serde::{Deserialize, Serialize};
 
-impl Step<'_> {
+/// A message gets at most this many sends, and as many look-ups.
+pub(super) const MAX_ATTEMPTS: u32 = 3;
+
+/// What the chat service said to a send or a look-up.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[cfg_attr(feature = "wasm-dm", derive(tsify::Tsify))]
+#[serde(rename_all = "snake_case")]
+#[allow(missing_docs)]
+pub enum SendReport {
+    Delivered,
+    /// It did not land, and another send might.
+    Retryable,
+    /// It did not land.
+    Failed,
+    Unknown,
+}
+
+/// What follows a report.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "wasm-dm", derive(tsify::Tsify))]
+#[serde(tag = "next", rename_all = "snake_case")]
+#[allow(missing_docs)]
+pub enum NextAttempt {
+    Send { attempt: u32 },
+    LookUp { attempt: u32 },
+    Settle { delivery: Delivery },
+}
+
+impl SendReport {
+    /// What follows this report, after so many sends and look-ups.
+    pub(super) fn next(self, sends: u32, lookups: u32) -> NextAttempt {
+        let delivery = match self {
+            Self::Retryable if lookups == 0 && sends < MAX_ATTEMPTS => {
+                return NextAttempt::Send { attempt: sends + 1 };
+            }
+            Self::Unknown if lookups < MAX_ATTEMPTS => {
+                return NextAttempt::LookUp { attempt: lookups + 1 };
+            }
+            Self::Delivered => Delivery::Delivered,
+            Self::Retryable | Self::Failed => Delivery::Failed,
+            Self::Unknown => Delivery::Unknown,
+        };
+        NextAttempt::Settle { delivery }
+    }
+}
+
+impl Change<'_> {
     pub(super) fn send(&mut self, Draft { turn_id, text }: Draft, attempt: u32) {
         let state = &mut *self.state;
         let (epoch, deadline) = (state.epoch, state.options.send_ms.after(self.at));
@@ -109,15 +156,7 @@ impl Step<'_> {
                 Delivery::Unknown => self.hand_off(HandoffReason::DeliveryUnresolved),
             }
         }
-        if let Some(message) = self.state.queued_message_id.take() {
-            self.generate(&message);
-        } else if let Authority::HandoffPending {
-            pending_agent_id: Some(agent),
-            pending_agent_label,
-            ..
-        } = self.state.authority.clone()
-        {
-            self.join(agent, pending_agent_label, StatusCode::PersonJoined);
-        }
+        self.answer_queued();
+        self.admit_parked_claim();
     }
 }

@@ -1,4 +1,4 @@
-use super::{HandoffReason, History, Mode, Status, StatusCode, TurnId};
+use super::{CallChange, HandoffReason, Heard, History, Mode, Status, StatusCode, TurnId, Written};
 use crate::Id;
 use crate::wire::is_false;
 use serde::Serialize;
@@ -11,9 +11,28 @@ use serde::Serialize;
 #[allow(missing_docs)]
 pub enum Effect {
     /// Ask the model for a draft.
-    Generate { epoch: u32, turn_id: TurnId, source_message_id: Id },
-    /// Have the draft reviewed.
-    Moderate { epoch: u32, turn_id: TurnId, text: String },
+    Generate {
+        epoch: u32,
+        turn_id: TurnId,
+        source_message_id: Id,
+        /// The reply has used up its `maxToolRounds`, so offer the model no tools.
+        #[serde(default, skip_serializing_if = "is_false")]
+        no_tools: bool,
+        /// The reply will be read aloud. Stream it, and tell the model so.
+        #[serde(default, skip_serializing_if = "is_false")]
+        spoken: bool,
+    },
+    /// Have the draft reviewed, or the next part of a streamed reply.
+    Moderate {
+        epoch: u32,
+        turn_id: TurnId,
+        text: String,
+        /// Present for a streamed reply. Echo it in the approval.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        offset: Option<u32>,
+    },
+    /// Run a tool. Unless it is read-only, first store that it has begun, and never run it again.
+    RunTool { call_id: Id, name: Id, arguments: String, read_only: bool, source_message_id: Id },
     /// Send the approved draft.
     SendBot {
         epoch: u32,
@@ -33,7 +52,18 @@ pub enum Effect {
         attempt: u32,
     },
     /// Tell the agents that the conversation waits for one of them.
-    NotifyHumans { conversation_id: Id, reason: HandoffReason },
+    NotifyHumans {
+        conversation_id: Id,
+        reason: HandoffReason,
+        /// Nobody claimed it within `waitMs`.
+        #[serde(default, skip_serializing_if = "is_false")]
+        reminder: bool,
+        /// It was waiting already, and now has a graver reason.
+        #[serde(default, skip_serializing_if = "is_false")]
+        escalated: bool,
+    },
+    /// Tell the device that made this report that it may play the AI's audio, for this long from when it asked.
+    GrantLease { speak_ms: u32 },
     /// Tell the user.
     ShowStatus { code: StatusCode, text: &'static str },
 }
@@ -51,6 +81,8 @@ pub enum Reason {
     AlreadyClaimed,
     NotOwner,
     Ended,
+    Forbidden,
+    UnknownMessage,
 }
 
 /// A well-formed event that did not apply. It holds no text, so it is safe to log.
@@ -117,4 +149,16 @@ pub struct Outcome {
     /// The event began a wait whose queue the app may pick, by applying `ROUTED` before it stores the state.
     #[serde(default, skip_serializing_if = "is_false")]
     pub routable: bool,
+    /// Present if the event released text of a streamed reply, or ended its message.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub written: Option<Written>,
+    /// What the event learned about spoken replies.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub heard: Vec<Heard>,
+    /// The tool calls that the event made or changed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub calls: Vec<CallChange>,
+    /// The event is of a frequent kind, such as a piece of a reply, and moved no authority. An audit trail leaves it out.
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub routine: bool,
 }

@@ -9,22 +9,11 @@ use serde::Deserialize;
 /// Matching costs the number of rules times the length of the text.
 const MAX_RULES: usize = 10_000;
 
-/// What makes a message need a person. [`MatchRules`] can also match whole words.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct EscalationRules {
-    /// Phrases that match from the start of a word: "refund" matches "refunds", and "sue" does not match "issue".
-    pub phrases: Vec<String>,
-    /// Tags that match a tag of the message.
-    pub tags: Vec<String>,
-}
-
 /// What makes a message need a person. Letter case, spacing, accents and the kind of apostrophe do not matter.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
-#[cfg_attr(feature = "wasm-dm", derive(tsify::Tsify), tsify(rename = "EscalationRules"))]
+#[cfg_attr(feature = "wasm-dm", derive(tsify::Tsify))]
 #[serde(default, deny_unknown_fields, rename(deserialize = "closed EscalationRules"))]
-#[non_exhaustive]
-pub struct MatchRules {
+pub struct EscalationRules {
     /// Phrases that match from the start of a word: "refund" matches "refunds", and "sue" does not match "issue".
     pub phrases: Vec<String>,
     /// Words or phrases that match only whole: "person" does not match "personal".
@@ -46,32 +35,18 @@ pub struct IncomingMessage {
 
 /// Whether any rule matches the message. A blank rule, which would match everything, is an error.
 pub fn requires_human(message: &IncomingMessage, rules: &EscalationRules) -> Result<bool, Error> {
-    let EscalationRules { phrases, tags } = rules.clone();
-    MatchRules { phrases, words: Vec::new(), tags }.matches(message)
-}
-
-impl MatchRules {
-    /// Whether any rule matches the message. A blank rule, which would match everything, is an error.
-    pub fn matches(&self, message: &IncomingMessage) -> Result<bool, Error> {
-        check_length("text", &message.text)?;
-        let phrases = plain_rules("phrases", &self.phrases)?;
-        let words = plain_rules("words", &self.words)?;
-        let tags = plain_rules("tags", &self.tags)?;
-        let text = plain(&message.text);
-        let holds_any = |rules: &[String], edges| {
-            let text = marked(&text, edges);
-            rules.iter().any(|rule| holds(&text, &marked(rule, edges)))
-        };
-        Ok(holds_any(&phrases, Edges::LatinStarts)
-            || holds_any(&words, Edges::Both)
-            || message.tags.iter().any(|tag| tags.contains(&plain(tag))))
-    }
-}
-
-/// `str::contains` would bring Unicode tables into the wasm, for the message of a panic.
-fn holds(text: &str, part: &str) -> bool {
-    let part = part.as_bytes();
-    text.as_bytes().windows(part.len()).any(|window| window.last() == part.last() && window == part)
+    check_length("text", &message.text)?;
+    let phrases = plain_rules("phrases", &rules.phrases)?;
+    let words = plain_rules("words", &rules.words)?;
+    let tags = plain_rules("tags", &rules.tags)?;
+    let text = plain(&message.text);
+    let holds_any = |rules: &[String], edges| {
+        let text = marked(&text, edges);
+        rules.iter().any(|rule| text.contains(&marked(rule, edges)))
+    };
+    Ok(holds_any(&phrases, Edges::LatinStarts)
+        || holds_any(&words, Edges::Both)
+        || message.tags.iter().any(|tag| tags.contains(&plain(tag))))
 }
 
 fn plain_rules(field: &str, rules: &[String]) -> Result<Vec<String>, Error> {

@@ -1,27 +1,42 @@
 //! The way to a person: the AI's last line, the wait for a claim, and the queue.
 
-use super::apply::{Step, Transition};
+use super::apply::{Change, Transition};
 use super::state::Closing;
-use super::{Authority, Effect, HandoffReason, Mode, Reason, StatusCode};
+use super::{Authority, Effect, HandoffReason, Reason, StatusCode};
 use crate::Id;
 use crate::error::require;
 use crate::text::is_blank;
 
-impl Step<'_> {
+/// Why the agents are told of a conversation that waits.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Occasion {
+    Handoff,
+    Reminder,
+    Escalation,
+}
+
+impl Change<'_> {
     pub(super) fn ai_handed_off(
         &mut self,
         say: &Option<String>,
         summary: &Option<String>,
         queue: &Option<Id>,
     ) -> Transition {
-        self.require_mode(|mode| mode == Mode::AiGenerating)?;
+        self.require_model_at_work()?;
         let reason = HandoffReason::ModelRecommended;
         let summary = summary.clone().filter(|summary| !is_blank(summary));
         self.state.closing = Some(Closing { reason, queue: queue.clone(), summary });
         // The person answers what was queued.
         self.state.queued_message_id = None;
-        // A blank draft hands off at once.
-        self.ai_drafted(say.as_deref().unwrap_or(""))
+        let say = say.as_deref().unwrap_or("");
+        if self.state.speaks() {
+            self.open_writing(false);
+        } else if self.state.writing.is_none() {
+            // A blank draft hands off at once.
+            return self.ai_drafted(say, false);
+        }
+        self.complete_writing(say);
+        Ok(())
     }
 
     /// The user or a rule calls for a person. A last line that has left is settled first, so that
@@ -39,20 +54,20 @@ impl Step<'_> {
         self.hand_off(reason);
     }
 
-    /// Whatever becomes of a last line, its handoff keeps the reason that it had.
+    /// If the model was already handing off, its reason stands, even though its last line then failed.
     pub(super) fn hand_off(&mut self, reason: HandoffReason) {
         let reason = self.state.closing.as_ref().map_or(reason, |closing| closing.reason);
         self.wait_for_claim(reason);
-        self.state.person_needed |= reason == HandoffReason::Rule;
+        self.state.person_needed |= reason.needs_person();
         self.announce(StatusCode::PersonRequested);
     }
 
-    /// A new visit has the queue and the summary that the model gave, and none of an earlier one's.
+    /// Sets the queue and the summary of a new handoff to the model's, or else clears them.
     pub(super) fn brief_agents(&mut self, closing: Option<Closing>) {
         self.state.queue = None;
         if let Some(Closing { reason, queue, summary }) = closing {
             (self.state.queue, self.state.summary) = (queue, summary);
-            self.state.person_needed |= reason == HandoffReason::Rule;
+            self.state.person_needed |= reason.needs_person();
         }
     }
 
@@ -60,13 +75,29 @@ impl Step<'_> {
         self.advance(Authority::waiting(reason));
         self.state.deadline = self.state.options.wait_ms.after(self.at);
         self.outcome.routable = true;
-        self.notify_humans(reason);
+        self.notify_humans(reason, Occasion::Handoff);
     }
 
-    pub(super) fn notify_humans(&mut self, reason: HandoffReason) {
+    /// Gives a waiting conversation a graver reason, so it is routed and announced to the agents again.
+    /// The epoch stays, so that a claim on its way still applies.
+    pub(super) fn escalate(&mut self, reason: HandoffReason) {
+        let Authority::HandoffPending { handoff_reason, .. } = &mut self.state.authority else {
+            return;
+        };
+        let is_news = std::mem::replace(handoff_reason, reason) != reason;
+        self.state.person_needed = true;
+        if is_news && self.state.is_waiting() {
+            self.outcome.routable = true;
+            self.notify_humans(reason, Occasion::Escalation);
+        }
+    }
+
+    pub(super) fn notify_humans(&mut self, reason: HandoffReason, occasion: Occasion) {
         self.emit(Effect::NotifyHumans {
             conversation_id: self.state.conversation_id.clone(),
             reason,
+            reminder: occasion == Occasion::Reminder,
+            escalated: occasion == Occasion::Escalation,
         });
     }
 
@@ -74,21 +105,6 @@ impl Step<'_> {
         require(self.state.is_waiting(), Reason::WrongMode)?;
         self.require_epoch(Some(epoch))?;
         self.state.queue = Some(queue.clone());
-        Ok(())
-    }
-
-    pub(super) fn requeue(&mut self, epoch: u32, queue: &Option<Id>) -> Transition {
-        self.require_mode(Mode::is_attended)?;
-        self.require_epoch(Some(epoch))?;
-        if queue.is_some() {
-            self.state.queue = queue.clone();
-        }
-        match self.state.authority.handoff_reason() {
-            // The user has been waiting all along, and needs no notice.
-            Some(reason) => self.wait_for_claim(reason),
-            None => self.hand_off(HandoffReason::Requeued),
-        }
-        self.outcome.routable = queue.is_none();
         Ok(())
     }
 }

@@ -7,7 +7,7 @@
 //!
 //! let mut dm = State::new(Id::new("dm-42")?, Options::default());
 //! dm.apply(Event::UserOptedIn { epoch: None, message_id: None })?;
-//! let asked = dm.apply(Event::UserMessage { message_id: Id::new("m1")?, requires_human: false })?;
+//! let asked = dm.apply(Event::user_message(Id::new("m1")?))?;
 //! let [Effect::Generate { epoch, turn_id, .. }] = &asked.effects[..] else { panic!() };
 //!
 //! // A person takes over while the model is still writing.
@@ -17,7 +17,8 @@
 //! assert_eq!(dm.view().status.text, "A person joined the DM.");
 //!
 //! let text = "It ships on Monday.".into();
-//! let late = dm.apply(Event::AiDrafted { epoch: *epoch, turn_id: turn_id.clone(), text })?;
+//! let (epoch, turn_id) = (*epoch, turn_id.clone());
+//! let late = dm.apply(Event::AiDrafted { epoch, turn_id, text, attached: false })?;
 //! assert_eq!(late.rejected.map(|rejection| rejection.reason), Some(Reason::Stale));
 //! # Ok::<(), floorkeeper::Error>(())
 //! ```
@@ -25,7 +26,7 @@
 mod accents;
 mod agent;
 mod apply;
-mod attempts;
+mod call;
 pub(crate) mod context;
 mod delivery;
 mod effect;
@@ -35,24 +36,30 @@ mod handoff;
 /// For the npm package's hosts, and no part of the crate's API.
 #[doc(hidden)]
 pub mod job;
+mod messages;
 mod options;
 mod party;
 mod reply;
 mod state;
 mod status;
 pub(crate) mod stored;
+mod stream;
 mod timers;
-mod turn_id;
+mod tools;
 mod user;
 mod view;
 
+pub use apply::Envelope;
+pub use call::{CallReport, Heard, Played, SpokenReply, SpokenTurn};
 pub use context::{Author, Consent, ContextMessage, History, Provenance, compile_ai_context};
 pub use effect::{Delivery, Effect, Outcome, Reason, Rejection};
-pub use escalation::{EscalationRules, IncomingMessage, MatchRules, requires_human};
+pub use escalation::{EscalationRules, IncomingMessage, requires_human};
 pub use event::{Event, ModerationVerdict};
-pub use options::{ConsentPolicy, Options};
+pub use messages::Stored;
+pub use options::{ConsentPolicy, Limit, Options};
 pub use party::{Agent, Party};
-pub use state::{Authority, Draft, HandoffReason, Mode, State};
+pub use state::{Authority, Draft, HandoffReason, Mode, State, TurnId};
 pub use status::{Status, StatusCode};
-pub use turn_id::TurnId;
-pub use view::{Actions, AgentAction, Responder, UserAction, View};
+pub use stream::{Ending, Written};
+pub use tools::{Approval, CallChange, CallStatus, MadeCall, ToolCall};
+pub use view::{Actions, AgentAction, CallView, Confirmation, Responder, Typist, UserAction, View};

@@ -1,7 +1,14 @@
-use super::{Consent, ConsentPolicy, Options, StatusCode, TurnId};
+use super::call::{Call, SpeakingLease, SpokenTurn};
+use super::messages::ReadMark;
+use super::reply::ReplyCount;
+use super::stream::Writing;
+use super::tools::OpenCall;
+use super::{Consent, ConsentPolicy, Options, StatusCode};
+use crate::id::{ID_EMPTY, IdVisitor};
 use crate::wire::is_zero;
 use crate::{Id, Millis};
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
+use std::ops::Deref;
 
 /// How many message ids of the user, and of the agents, are remembered.
 pub(super) const REMEMBERED_IDS: usize = 128;
@@ -66,6 +73,56 @@ pub enum HandoffReason {
     AgentLost,
     Takeover,
     Requeued,
+    ToolUnknown,
+    ToolUnconfirmed,
+    ReplyLimit,
+}
+
+impl HandoffReason {
+    /// The user cannot cancel a request that has this reason.
+    pub(super) fn needs_person(self) -> bool {
+        matches!(self, Self::Rule | Self::ToolUnknown | Self::ReplyLimit)
+    }
+}
+
+const TURN_PREFIX: &str = "turn:";
+
+/// The id of an AI reply: `turn:` and the id of the message that it answers.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
+#[cfg_attr(feature = "wasm-dm", derive(tsify::Tsify))]
+#[serde(transparent)]
+pub struct TurnId(String);
+
+impl TurnId {
+    /// The turn that answers this message.
+    pub fn answering(message_id: &Id) -> Self {
+        Self(format!("{TURN_PREFIX}{message_id}"))
+    }
+
+    pub(super) fn message_id(&self) -> Option<Id> {
+        Id::new(self.0.strip_prefix(TURN_PREFIX)?).ok()
+    }
+
+    /// The chat service's key for this turn's message. Escaping keeps two conversations apart.
+    pub(super) fn client_message_id(&self, conversation_id: &Id) -> String {
+        let escaped = conversation_id.replace('%', "%25").replace(':', "%3A");
+        format!("ai:{escaped}:{}", self.0)
+    }
+}
+
+impl Deref for TurnId {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        &self.0
+    }
+}
+
+impl<'de> Deserialize<'de> for TurnId {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let checked = |id: &str| if id.is_empty() { Err(ID_EMPTY) } else { Ok(Self(id.into())) };
+        deserializer.deserialize_newtype_struct("TurnId", IdVisitor(checked))
+    }
 }
 
 /// The AI's reply before it is delivered. Keep it from the user until it is approved.
@@ -207,6 +264,18 @@ pub struct State {
     pub(super) queue: Option<Id>,
     pub(super) summary: Option<String>,
     pub(super) opted_out: bool,
+    pub(super) writing: Option<Writing>,
+    pub(super) calls: Vec<OpenCall>,
+    pub(super) tool_rounds: u32,
+    pub(super) reply_counts: Vec<ReplyCount>,
+    pub(super) user_typing_until: Option<Millis>,
+    pub(super) agent_typing_until: Option<Millis>,
+    pub(super) user_read: Option<ReadMark>,
+    pub(super) agents_read: Option<ReadMark>,
+    pub(super) read_marks: Vec<ReadMark>,
+    pub(super) call: Option<Call>,
+    pub(super) speaking_lease: Option<SpeakingLease>,
+    pub(super) spoken_turn: Option<SpokenTurn>,
 }
 
 impl State {
@@ -231,7 +300,27 @@ impl State {
             queue: None,
             summary: None,
             opted_out: false,
+            writing: None,
+            calls: Vec::new(),
+            tool_rounds: 0,
+            reply_counts: Vec::new(),
+            user_typing_until: None,
+            agent_typing_until: None,
+            user_read: None,
+            agents_read: None,
+            read_marks: Vec::new(),
+            call: None,
+            speaking_lease: None,
+            spoken_turn: None,
         };
+        state.set_options(options);
+        state
+    }
+
+    /// A new conversation of a user whose opt-out still holds, as after the erasure of their last one.
+    pub fn opted_out(conversation_id: Id, options: Options) -> Self {
+        let mut state = Self::new(conversation_id, Options::default());
+        state.opted_out = true;
         state.set_options(options);
         state
     }
@@ -261,9 +350,14 @@ impl State {
         self.epoch
     }
 
-    /// It waits for a person, and nobody has claimed it.
-    pub(super) fn is_waiting(&self) -> bool {
+    /// Whether it waits for a person, and nobody has claimed it.
+    pub fn is_waiting(&self) -> bool {
         self.mode() == Mode::HandoffPending && self.authority.claimant().is_none()
+    }
+
+    /// An agent has claimed it, and joins when the AI's reply is over.
+    pub(super) fn is_parked(&self) -> bool {
+        self.mode() == Mode::HandoffPending && self.authority.claimant().is_some()
     }
 
     /// Who may reply.

@@ -21,6 +21,11 @@ pub enum StatusCode {
     PersonChanged,
     PersonLeft,
     Ended,
+    ConfirmationRequired,
+    ToolRunning,
+    ToolConfirmed,
+    ToolDeclined,
+    AiSpeaking,
 }
 
 /// A status and its English text. Apps replace the text by its code.
@@ -39,6 +44,7 @@ impl From<StatusCode> for Status {
             StatusCode::AiOn => "AI assistance is on.",
             StatusCode::AiOff => "AI assistance is off.",
             StatusCode::AiWriting => "The AI is writing a reply…",
+            StatusCode::AiSpeaking => "The AI is speaking…",
             StatusCode::AiSending => "Sending the AI's reply…",
             StatusCode::CheckingDelivery => "Checking message delivery…",
             StatusCode::PersonRequested => "A person has been requested.",
@@ -49,6 +55,10 @@ impl From<StatusCode> for Status {
             StatusCode::PersonChanged => "Another person took over the DM.",
             StatusCode::PersonLeft => "Human assistance ended. Choose whether to use AI again.",
             StatusCode::Ended => "The conversation has ended.",
+            StatusCode::ConfirmationRequired => "Confirm or decline the AI's action.",
+            StatusCode::ToolRunning => "The AI is working on it…",
+            StatusCode::ToolConfirmed => "The action was confirmed.",
+            StatusCode::ToolDeclined => "The action was declined.",
         };
         Self { code, text }
     }

@@ -1,7 +1,13 @@
 //! The flat JSON form of a state, and what must hold of it.
 
-use super::attempts::MAX_ATTEMPTS;
+use super::call::{Call, SpeakingLease, SpokenTurn};
+use super::delivery::MAX_ATTEMPTS;
+use super::messages::{REMEMBERED_READERS, ReadMark};
+use super::options::StoredOptions;
+use super::reply::ReplyCount;
 use super::state::{Closing, REMEMBERED_IDS, SendInFlight};
+use super::stream::{ModelFlow, Writing};
+use super::tools::{CallStatus, MAX_CALLS, OpenCall};
 use super::{Authority, Consent, Draft, HandoffReason, Mode, Options, State, StatusCode, TurnId};
 use crate::error::invariant;
 use crate::text::check_length;
@@ -21,6 +27,7 @@ pub struct StateFields {
     /// The conversation.
     conversation_id: Id,
     /// Its rules, with defaults filled in.
+    #[serde(deserialize_with = "StoredOptions::deserialize")]
     options: Options,
     /// Who may reply.
     mode: Mode,
@@ -44,7 +51,7 @@ pub struct StateFields {
     /// Why the conversation waits for a person.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     handoff_reason: Option<HandoffReason>,
-    /// The agent who joins when the send in flight is over.
+    /// The agent who joins when the AI's reply can no longer land or sound.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pending_agent_id: Option<Id>,
     /// That agent's name or role.
@@ -89,6 +96,42 @@ pub struct StateFields {
     /// The user opted out, and has not opted in since. Kept only under implied consent or a longer history.
     #[serde(default, skip_serializing_if = "is_false")]
     opted_out: bool,
+    /// The streamed reply in progress.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    writing: Option<Writing>,
+    /// The tool calls that wait for the user or run.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    calls: Vec<OpenCall>,
+    /// How many requests of the reply in progress have called tools.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    tool_rounds: u32,
+    /// The AI's replies in each window of `maxReplies`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    reply_counts: Vec<ReplyCount>,
+    /// Until when the user is shown as typing.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    user_typing_until: Option<Millis>,
+    /// Until when the owner is shown as typing.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    agent_typing_until: Option<Millis>,
+    /// The user's read mark.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    user_read: Option<ReadMark>,
+    /// How far any agent has read, as the user is told.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    agents_read: Option<ReadMark>,
+    /// Each agent's own read mark.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    read_marks: Vec<ReadMark>,
+    /// The call in progress.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    call: Option<Call>,
+    /// The last lease that a call's device was granted.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    speaking_lease: Option<SpeakingLease>,
+    /// The user's newest message, if it was spoken.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    spoken_turn: Option<SpokenTurn>,
 }
 
 impl From<&State> for StateFields {
@@ -108,7 +151,7 @@ impl From<&State> for StateFields {
             _ => {}
         }
         Self {
-            format: Format::V1,
+            format: Format::V2,
             conversation_id: state.conversation_id.clone(),
             options: state.options,
             mode: state.mode(),
@@ -134,6 +177,18 @@ impl From<&State> for StateFields {
             queue: state.queue.clone(),
             summary: state.summary.clone(),
             opted_out: state.opted_out,
+            writing: state.writing.clone(),
+            calls: state.calls.clone(),
+            tool_rounds: state.tool_rounds,
+            reply_counts: state.reply_counts.clone(),
+            user_typing_until: state.user_typing_until,
+            agent_typing_until: state.agent_typing_until,
+            user_read: state.user_read.clone(),
+            agents_read: state.agents_read.clone(),
+            read_marks: state.read_marks.clone(),
+            call: state.call.clone(),
+            speaking_lease: state.speaking_lease.clone(),
+            spoken_turn: state.spoken_turn.clone(),
         }
     }
 }
@@ -214,6 +269,18 @@ impl StateFields {
             queue: self.queue,
             summary: self.summary,
             opted_out: self.opted_out,
+            writing: self.writing,
+            calls: self.calls,
+            tool_rounds: self.tool_rounds,
+            reply_counts: self.reply_counts,
+            user_typing_until: self.user_typing_until,
+            agent_typing_until: self.agent_typing_until,
+            user_read: self.user_read,
+            agents_read: self.agents_read,
+            read_marks: self.read_marks,
+            call: self.call,
+            speaking_lease: self.speaking_lease,
+            spoken_turn: self.spoken_turn,
         };
         state.check()?;
         Ok(state)
@@ -228,9 +295,9 @@ impl State {
             "turnId",
             "names no message",
         )?;
-        let is_parked = mode == Mode::HandoffPending && self.authority.claimant().is_some();
+        let is_parked = self.is_parked();
         let send_fits = match &self.send {
-            None => !mode.is_sending() && !is_parked,
+            None => !mode.is_sending() && (!is_parked || self.speaking_lease.is_some()),
             Some(send)
                 if !(1..=MAX_ATTEMPTS).contains(&send.sends) || send.lookups > MAX_ATTEMPTS =>
             {
@@ -242,9 +309,20 @@ impl State {
             }
             Some(send) => send.epoch < self.epoch && !mode.is_drafting(),
         };
-        let is_busy = mode.is_drafting() || (mode.is_ai() && self.send.is_some());
+        let is_held_up = self.send.is_some() || !self.calls.is_empty();
+        let is_busy = mode.is_drafting() || (mode.is_ai() && is_held_up);
         let waits = mode.is_drafting() || (mode.is_attended() && !is_parked);
-        let may_close = self.authority.draft().is_some() && self.queued_message_id.is_none();
+        let is_written =
+            self.writing.as_ref().is_some_and(|writing| writing.flow == ModelFlow::Complete);
+        let may_close =
+            (self.authority.draft().is_some() || is_written) && self.queued_message_id.is_none();
+        let is_generating = mode == Mode::AiGenerating;
+        let has_output = self.writing.is_some() || self.authority.draft().is_some();
+        let call_fits = |call: &OpenCall| match call.status {
+            CallStatus::Unconfirmed => is_generating && !has_output,
+            CallStatus::Running => !has_output,
+            _ => false,
+        };
         for (name, fits) in [
             ("send", send_fits),
             ("consent", mode.is_ai() || self.consent.is_none()),
@@ -253,10 +331,17 @@ impl State {
             ("deadline", waits || self.deadline.is_none()),
             ("closing", may_close || self.closing.is_none()),
             ("summary", mode.is_attended() || self.summary.is_none()),
+            ("writing", is_generating || self.writing.is_none()),
+            ("calls", self.calls.iter().all(call_fits)),
+            ("agentTypingUntil", mode == Mode::HumanActive || self.agent_typing_until.is_none()),
             ("optedOut", !(mode.is_ai() && self.opted_out)),
         ] {
             invariant(fits, name, WRONG_MODE)?;
         }
+        let is_in_range = self.spoken_replies().iter().all(|reply| reply.heard <= reply.released);
+        invariant(is_in_range, "call.replies", "has more heard than released")?;
+        invariant(self.calls.len() <= MAX_CALLS, "calls", "is too long")?;
+        invariant(self.read_marks.len() <= REMEMBERED_READERS, "readMarks", "is too long")?;
         invariant(self.user_message_ids.len() <= REMEMBERED_IDS, "userMessageIds", "is too long")?;
         invariant(self.agent_message_ids.len() <= REMEMBERED_IDS, "agentMessageIds", "is too long")
     }

@@ -1,8 +1,9 @@
 //! Which deadlines are armed, and what each does when it is due.
 
-use super::apply::{Step, Transition};
-use super::attempts::SendReport;
-use super::{Authority, HandoffReason, Mode, State, StatusCode};
+use super::apply::{Change, Transition};
+use super::delivery::SendReport;
+use super::handoff::Occasion;
+use super::{Authority, CallStatus, HandoffReason, Mode, State, StatusCode};
 use crate::deadline::Earliest;
 use crate::{Id, Millis};
 
@@ -10,6 +11,12 @@ enum Alarm {
     Send,
     HandOff(HandoffReason),
     Remind(HandoffReason),
+    Confirmation,
+    Tool(Id),
+    SpeakingLease,
+    Call,
+    UserTyping,
+    AgentTyping,
 }
 
 impl State {
@@ -32,6 +39,23 @@ impl State {
             options.send_ms.armed(self.send.as_ref().and_then(|send| send.deadline)),
             Alarm::Send,
         );
+        earliest.offer(
+            options.moderation_ms.armed(self.review().and_then(|review| review.deadline)),
+            Alarm::HandOff(HandoffReason::ModerationUnavailable),
+        );
+        for call in &self.calls {
+            let (timeout, alarm) = match call.status {
+                CallStatus::Unconfirmed => (options.confirm_ms, Alarm::Confirmation),
+                _ => (options.tool_ms, Alarm::Tool(call.call_id.clone())),
+            };
+            earliest.offer(timeout.armed(call.deadline), alarm);
+        }
+        // Only a parked claim waits for a lease to run out. Any other rule compares it with the time.
+        let lease = self.speaking_lease.as_ref().filter(|_| self.is_parked());
+        earliest.offer(lease.map(|lease| lease.until), Alarm::SpeakingLease);
+        earliest.offer(self.call.as_ref().and_then(|call| call.deadline), Alarm::Call);
+        earliest.offer(self.user_typing_until, Alarm::UserTyping);
+        earliest.offer(self.agent_typing_until, Alarm::AgentTyping);
         let (timeout, alarm) = match self.authority {
             Authority::AiGenerating { .. } => {
                 (options.model_ms, Alarm::HandOff(HandoffReason::ModelFailed))
@@ -52,20 +76,33 @@ impl State {
     }
 }
 
-impl Step<'_> {
+impl Change<'_> {
     pub(super) fn tick(&mut self, now: Millis) -> Transition {
         self.at = Some(now);
+        let mut only_typing = None;
         while let Some(alarm) = self.state.earliest().due(now) {
+            *only_typing.get_or_insert(true) &=
+                matches!(alarm, Alarm::UserTyping | Alarm::AgentTyping);
             match alarm {
                 Alarm::Send => self.follow(SendReport::Unknown),
                 Alarm::HandOff(reason) => self.hand_off(reason),
                 Alarm::Remind(reason) => {
                     self.state.deadline = None;
-                    self.notify_humans(reason);
+                    self.notify_humans(reason, Occasion::Reminder);
                     self.show(StatusCode::StillWaiting);
                 }
+                Alarm::Confirmation => self.confirmation_expired(),
+                Alarm::Tool(call_id) => self.tool_lost(&call_id)?,
+                Alarm::SpeakingLease => {
+                    self.state.speaking_lease = None;
+                    self.admit_parked_claim();
+                }
+                Alarm::Call => self.end_call(),
+                Alarm::UserTyping => self.state.user_typing_until = None,
+                Alarm::AgentTyping => self.state.agent_typing_until = None,
             }
         }
+        self.outcome.routine = only_typing == Some(true);
         Ok(())
     }
 }

@@ -1,29 +1,25 @@
 //! What the user does: consent, messages, and asking for a person.
 
-use super::apply::{Step, Transition, remember};
+use super::apply::{Change, Transition, remember};
 use super::{
-    Authority, Consent, ConsentPolicy, HandoffReason, History, Mode, Reason, State, StatusCode,
+    Authority, CallReport, Consent, ConsentPolicy, HandoffReason, History, Mode, Reason,
+    SpokenTurn, State, StatusCode,
 };
 use crate::Id;
 use crate::error::require;
 
 impl State {
-    pub(super) fn can_cancel_request(&self) -> bool {
-        self.is_waiting() && !self.person_needed
-    }
-
     pub(super) fn implies_consent(&self) -> bool {
         self.options.consent == ConsentPolicy::Implied && !self.opted_out
     }
 }
 
-impl Step<'_> {
+impl Change<'_> {
     pub(super) fn user_opted_in(
         &mut self,
         epoch: Option<u32>,
         question: Option<&Id>,
     ) -> Transition {
-        self.require_mode(|mode| mode == Mode::ConsentRequired)?;
         self.require_epoch(epoch)?;
         require(
             question.is_none() || question == self.state.unanswered_message_id.as_ref(),
@@ -57,7 +53,6 @@ impl Step<'_> {
 
     pub(super) fn user_opted_out(&mut self) -> Transition {
         let (mode, is_remembered) = (self.state.mode(), self.state.options.remembers_opt_out());
-        require(mode.is_unattended() || is_remembered, Reason::WrongMode)?;
         self.state.opted_out |= is_remembered;
         if mode.is_unattended() {
             self.advance(Authority::ConsentRequired);
@@ -68,8 +63,23 @@ impl Step<'_> {
         Ok(())
     }
 
-    pub(super) fn user_message(&mut self, id: &Id, requires_human: bool) -> Transition {
-        remember(&mut self.state.user_message_ids, id)?;
+    pub(super) fn user_message(
+        &mut self,
+        id: &Id,
+        requires_human: bool,
+        revision: Option<u32>,
+        report: Option<&CallReport>,
+    ) -> Transition {
+        if !self.state.is_revision(id, revision) {
+            remember(&mut self.state.user_message_ids, id)?;
+        }
+        if let Some(closing) = self.state.closing.as_mut().filter(|_| requires_human) {
+            closing.reason = HandoffReason::Rule;
+        }
+        let turn = revision.map(|revision| SpokenTurn { message_id: id.clone(), revision });
+        self.hear_message(turn, report);
+        self.state.user_typing_until = None;
+        self.wrote(None, id, false);
         match self.state.mode() {
             Mode::Ended if requires_human => self.advance(Authority::ConsentRequired),
             Mode::Ended => self.reopened()?,
@@ -77,25 +87,21 @@ impl Step<'_> {
         }
         let mode = self.state.mode();
         let is_for_a_person = requires_human || mode == Mode::HumanActive;
-        // A longer history would keep it for good, so not even an opt-in may name it.
+        // An opt-in must not name a message written under an opt-out, as a longer history would then keep it for good.
         let is_private = self.state.opted_out && self.state.options.history != History::Consent;
         self.state.unanswered_message_id = (!is_for_a_person && !is_private).then(|| id.clone());
         self.state.person_needed |= requires_human && mode.is_attended();
-        match &mut self.state.authority {
-            Authority::HandoffPending { handoff_reason, .. } if requires_human => {
-                *handoff_reason = HandoffReason::Rule
-            }
-            _ if requires_human && mode.is_unattended() => {
-                self.call_for_person(HandoffReason::Rule)
-            }
-            _ if mode.is_ai() && self.state.closing.is_none() => self.answer(id),
-            _ => {}
+        if requires_human && mode == Mode::HandoffPending {
+            self.escalate(HandoffReason::Rule);
+        } else if requires_human && mode.is_unattended() {
+            self.call_for_person(HandoffReason::Rule);
+        } else if mode.is_ai() && self.state.closing.is_none() {
+            self.answer(id);
         }
         Ok(())
     }
 
     pub(super) fn user_cancelled_reply(&mut self, epoch: Option<u32>) -> Transition {
-        self.require_mode(Mode::is_drafting)?;
         self.require_epoch(epoch)?;
         self.state.unanswered_message_id = None;
         match self.state.closing {
@@ -106,13 +112,11 @@ impl Step<'_> {
     }
 
     pub(super) fn request_human(&mut self) -> Transition {
-        self.require_mode(Mode::is_unattended)?;
         self.call_for_person(HandoffReason::UserRequested);
         Ok(())
     }
 
     pub(super) fn user_cancelled_request(&mut self, epoch: Option<u32>) -> Transition {
-        require(self.state.can_cancel_request(), Reason::WrongMode)?;
         self.require_epoch(epoch)?;
         self.end_visit(StatusCode::RequestCancelled);
         Ok(())

@@ -1,6 +1,11 @@
 //! All that a UI needs. It never holds a draft, and only an agent's holds the summary.
 
-use super::{Authority, Consent, HandoffReason, History, Mode, State, Status, StatusCode};
+use super::messages::ReadMark;
+use super::party::{Action, Actor};
+use super::{
+    Authority, Consent, HandoffReason, History, Mode, Party, SpokenReply, SpokenTurn, State,
+    Status, StatusCode,
+};
 use crate::wire::{is_default, is_false};
 use crate::{Id, Millis};
 use serde::Serialize;
@@ -35,6 +40,8 @@ pub enum UserAction {
     CancelRequest,
     End,
     Reopen,
+    ConfirmTool,
+    DeclineTool,
 }
 
 /// Something that an agent can do now. Later releases may add actions.
@@ -63,6 +70,50 @@ pub struct Actions {
     pub user: Vec<UserAction>,
     /// For an agent: any agent while the view has no `owner`, and otherwise only that one.
     pub agent: Vec<AgentAction>,
+}
+
+/// Someone who is typing.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "wasm-dm", derive(tsify::Tsify))]
+#[serde(tag = "role", rename_all = "snake_case", rename_all_fields = "camelCase")]
+#[allow(missing_docs)]
+pub enum Typist {
+    User,
+    Agent {
+        agent_id: Id,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        agent_label: Option<String>,
+    },
+}
+
+/// A tool call that waits for the user.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "wasm-dm", derive(tsify::Tsify))]
+#[serde(rename_all = "camelCase")]
+pub struct Confirmation {
+    /// Pass it to `confirmTool` or `declineTool`.
+    pub call_id: Id,
+    /// The tool.
+    pub name: Id,
+    /// JSON text, which has passed moderation.
+    pub arguments: String,
+}
+
+/// The call in progress.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "wasm-dm", derive(tsify::Tsify))]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct CallView {
+    /// The id that its device gave it.
+    pub call_id: Id,
+    /// The length of each speaking lease.
+    pub speak_ms: u32,
+    /// The spoken replies that have had no final report, oldest first.
+    pub replies: Vec<SpokenReply>,
+    /// The user's turn, until the device has reported that it is over.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub open_turn: Option<SpokenTurn>,
 }
 
 /// All that a UI needs to show the conversation's present.
@@ -108,10 +159,23 @@ pub struct View {
     /// The model's summary. Only in an agent's view.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub summary: Option<String>,
+    /// The tool calls that wait for the user.
+    pub confirmations: Vec<Confirmation>,
+    /// Who on the other side is typing.
+    pub typing: Vec<Typist>,
+    /// The newest message that the other side has read.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub read_up_to: Option<String>,
+    /// The newest message that this party has read.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub own_read_up_to: Option<String>,
+    /// Present during a call.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub call: Option<CallView>,
 }
 
 impl State {
-    /// All that a UI needs to show the conversation's present.
+    /// All that a UI needs to show the conversation's present. Typing and read marks are as the user sees them.
     pub fn view(&self) -> View {
         let mode = self.mode();
         let responder = match self.authority.clone() {
@@ -121,6 +185,11 @@ impl State {
             _ if mode.is_ai() => Responder::Ai,
             _ => Responder::Nobody,
         };
+        let confirmations = self.unconfirmed_calls().map(|call| Confirmation {
+            call_id: call.call_id.clone(),
+            name: call.name.clone(),
+            arguments: call.arguments.clone(),
+        });
         View {
             status: self.status_code().into(),
             mode,
@@ -133,13 +202,57 @@ impl State {
                 .unanswered_message_id
                 .clone()
                 .filter(|_| mode == Mode::ConsentRequired),
-            actions: Actions { user: self.user_actions(), agent: self.agent_actions() },
+            actions: Actions { user: self.user_actions(), agent: self.next_agents_actions() },
             next_deadline: self.next_deadline(),
             history: self.options.history,
             opted_out: self.opted_out,
             queue: self.queue.clone(),
             summary: None,
+            confirmations: confirmations.collect(),
+            typing: self.typing_agent().into_iter().collect(),
+            read_up_to: id_of(self.agents_read.as_ref()),
+            own_read_up_to: id_of(self.user_read.as_ref()),
+            call: self.call.as_ref().map(|call| CallView {
+                call_id: call.call_id.clone(),
+                speak_ms: self.options.speak_ms,
+                replies: call.replies.clone(),
+                open_turn: self.spoken_turn.clone().filter(|_| call.turn_open),
+            }),
         }
+    }
+
+    /// The view with only this party's actions. An agent's also has the summary.
+    pub fn view_for(&self, party: &Party) -> View {
+        let view = self.view();
+        let Party::Agent(agent) = party else {
+            return View {
+                actions: Actions { agent: Vec::new(), ..view.actions },
+                queue: None,
+                ..view
+            };
+        };
+        let actions = Actions { user: Vec::new(), agent: Vec::new() };
+        if !self.admits(party) {
+            let (confirmations, typing, read_up_to, own_read_up_to) = Default::default();
+            return View { actions, confirmations, typing, read_up_to, own_read_up_to, ..view };
+        }
+        let is_own = |mark: &&ReadMark| mark.agent_id.as_ref() == Some(&agent.agent_id);
+        View {
+            actions: Actions { agent: self.agent_actions(Actor::of(party)), ..actions },
+            summary: self.summary.clone(),
+            typing: self.user_typing_until.iter().map(|_| Typist::User).collect(),
+            read_up_to: id_of(self.user_read.as_ref()),
+            own_read_up_to: id_of(self.read_marks.iter().find(is_own)),
+            ..view
+        }
+    }
+
+    fn typing_agent(&self) -> Option<Typist> {
+        self.agent_typing_until?;
+        let Authority::HumanActive { agent_id, agent_label } = self.authority.clone() else {
+            return None;
+        };
+        Some(Typist::Agent { agent_id, agent_label })
     }
 
     fn status_code(&self) -> StatusCode {
@@ -150,7 +263,10 @@ impl State {
                 Some(last @ (S::AiOff | S::RequestCancelled | S::PersonLeft)),
             ) => last,
             (Mode::ConsentRequired, _) => S::ConsentRequired,
+            _ if self.awaits_confirmation() => S::ConfirmationRequired,
+            (Mode::AiReady | Mode::AiGenerating, _) if !self.calls.is_empty() => S::ToolRunning,
             (Mode::AiReady, _) => S::AiOn,
+            _ if self.spoken_replies().iter().any(|reply| !reply.stopped) => S::AiSpeaking,
             (Mode::AiGenerating | Mode::Moderating, _) => S::AiWriting,
             (Mode::BotSending, _) => S::AiSending,
             (Mode::DeliveryUnknown, _) => S::CheckingDelivery,
@@ -164,32 +280,58 @@ impl State {
     }
 
     fn user_actions(&self) -> Vec<UserAction> {
-        let mode = self.mode();
-        let records_opt_out = self.options.remembers_opt_out() && !self.opted_out;
-        offered(&[
-            (UserAction::Send, mode != Mode::Ended || self.options.reopen_on_message),
-            (UserAction::OptIn, mode == Mode::ConsentRequired),
-            (UserAction::OptOut, mode.is_ai() || (records_opt_out && !mode.is_unattended())),
-            (UserAction::CancelReply, mode.is_drafting()),
-            (UserAction::RequestHuman, mode.is_unattended()),
-            (UserAction::CancelRequest, self.can_cancel_request()),
-            (UserAction::End, mode != Mode::Ended),
-            (UserAction::Reopen, mode == Mode::Ended),
-        ])
+        use UserAction as U;
+        // An opt-out that would change nothing is accepted, but not offered.
+        let is_ai_off = self.opted_out || self.mode() == Mode::ConsentRequired;
+        let mut actions = vec![
+            U::Send,
+            U::OptIn,
+            U::OptOut,
+            U::CancelReply,
+            U::RequestHuman,
+            U::CancelRequest,
+            U::End,
+            U::Reopen,
+            U::ConfirmTool,
+            U::DeclineTool,
+        ];
+        actions.retain(|&action| {
+            self.allows(Action::User(action), Actor::User).is_ok()
+                && !(action == U::OptOut && is_ai_off)
+        });
+        actions
     }
 
-    fn agent_actions(&self) -> Vec<AgentAction> {
+    fn agent_actions(&self, actor: Actor) -> Vec<AgentAction> {
         use AgentAction as A;
-        match self.mode() {
-            Mode::HumanActive => vec![A::Reply, A::Transfer, A::Release, A::End],
-            Mode::HandoffPending if self.authority.claimant().is_some() => vec![A::Release],
-            Mode::HandoffPending => vec![A::Claim],
-            Mode::Ended => Vec::new(),
-            _ => vec![A::TakeOver],
-        }
+        let mut actions = vec![
+            A::Claim,
+            A::TakeOver,
+            A::Reply,
+            A::Transfer,
+            A::Release,
+            A::End,
+            A::Requeue,
+            A::Note,
+        ];
+        // A takeover of a waiting conversation is accepted, but offered only as the claim that it is.
+        actions.retain(|&action| {
+            self.allows(Action::Agent(action), actor).is_ok()
+                && !(action == A::TakeOver && self.is_waiting())
+        });
+        actions
+    }
+
+    /// The actions of the owner, or with no owner of any agent. A desk's `requeue` and `note` are only in `view_for`.
+    fn next_agents_actions(&self) -> Vec<AgentAction> {
+        // With no owner, every id gets the same actions.
+        let id = self.authority.claimant().unwrap_or(&self.conversation_id);
+        let mut actions = self.agent_actions(Actor::Agent { id, supervisor: false });
+        actions.retain(|action| !matches!(action, AgentAction::Requeue | AgentAction::Note));
+        actions
     }
 }
 
-pub(super) fn offered<Action: Copy>(offers: &[(Action, bool)]) -> Vec<Action> {
-    offers.iter().filter(|(_, is_offered)| *is_offered).map(|(action, _)| *action).collect()
+fn id_of(mark: Option<&ReadMark>) -> Option<String> {
+    mark.map(|mark| mark.message_id.clone())
 }

@@ -1,6 +1,7 @@
 // What must hold on every host of the commit step. It runs in memory here, and in tests/server on both databases.
 import assert from "node:assert/strict";
-import { lines } from "./rig.mjs";
+import { defineChat } from "./chat-behaviour.mjs";
+import { held, lines } from "./rig.mjs";
 
 const ANA = { role: "agent", agentId: "ana" };
 const PHOTO = { url: "https://files.example/1.png", mediaType: "image/png", name: "parcel.png" };
@@ -9,12 +10,6 @@ const DELIVERED = { outcome: "delivered", serverMessageId: "s" };
 
 const answering = (draft) => ({ draft: async () => draft });
 const texts = (messages) => messages.map(({ text }) => text);
-
-/** A port whose calls the test answers when it likes. */
-function held() {
-  const calls = [];
-  return { calls, port: (...given) => new Promise((answer) => calls.push({ given, answer })) };
-}
 
 /** The user's and the agents' moves, on a host's `dispatch` and `view`. */
 function deskOn({ dispatch, view }, until) {
@@ -46,6 +41,7 @@ function deskOn({ dispatch, view }, until) {
 export function defineBehaviour(define) {
   const test = (name, run) =>
     define(name, (host) => run({ ...host, open: async (config) => deskOn(await host.open(config), host.until) }));
+  defineChat(test);
 
   test("with no chat service a reply commits with its approval", async ({ open }) => {
     const desk = await open();

@@ -37,8 +37,46 @@ export function rig(t, config = {}, script = {}) {
 
 /** A transcript, one short line for each message. */
 export function lines({ messages }) {
-  return messages.map(
-    ({ author, note, text, code, delivery }) =>
-      code ?? `${note ? "note" : author}: ${text}${delivery ? ` (${delivery})` : ""}`,
-  );
+  return messages.map(line);
+}
+
+function line({ author, note, text, code, delivery, cut, erased, call }) {
+  const mark = delivery ?? (cut && "cut") ?? (erased && "erased");
+  const body = call ? `call: ${call.name} ${call.status}` : `${note ? "note" : author}: ${text}`;
+  return code ?? (mark ? `${body} (${mark})` : body);
+}
+
+/** A port whose calls the test answers when it likes. */
+export function held() {
+  const calls = [];
+  return { calls, port: (...given) => new Promise((answer) => calls.push({ given, answer })) };
+}
+
+/** A model whose streams the test feeds. `give(undefined)` ends the newest, and an error is thrown from it. */
+export function fedModel() {
+  const requests = [];
+  let feed;
+  return {
+    requests,
+    give(...items) {
+      feed.items.push(...items);
+      feed.wake?.();
+    },
+    async *draft(request) {
+      const own = { items: [] };
+      feed = own;
+      requests.push(request);
+      request.signal.addEventListener("abort", () => own.wake?.());
+      while (!request.signal.aborted) {
+        if (own.items.length === 0) {
+          await new Promise((wake) => Object.assign(own, { wake }));
+          continue;
+        }
+        const item = own.items.shift();
+        if (item === undefined) return;
+        if (item instanceof Error) throw item;
+        yield item;
+      }
+    },
+  };
 }

@@ -185,8 +185,8 @@ fn a_word_matches_only_whole() {
         ("человек", "человеческий", false),
         ("人工", "转人工客服", true),
     ] {
-        let rules: dm::MatchRules = read(&json!({ "words": [word] })).unwrap();
-        let matched = rules.matches(&read(&json!({ "text": text })).unwrap());
+        let rules: dm::EscalationRules = read(&json!({ "words": [word] })).unwrap();
+        let matched = dm::requires_human(&read(&json!({ "text": text })).unwrap(), &rules);
         assert_eq!(matched, Ok(matches), "{word:?} in {text:?}");
     }
 }

@@ -19,7 +19,7 @@ fn a_conversation_holds_only_the_fields_of_its_mode() {
         &Dm,
         &conversation(json!({ "mode": "consent_required" })),
         &[
-            (json!({ "format": 2 }), "is newer"),
+            (json!({ "format": 3 }), "is newer"),
             (json!({ "mode": "ai_generating" }), "turnId is missing"),
             (json!({ "mode": "ai_generating", "turnId": "m" }), "turnId names"),
             (json!({ "mode": "ai_generating", "turnId": "" }), "must not be empty"),

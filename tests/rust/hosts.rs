@@ -1,34 +1,72 @@
-//! What the npm package's DM hosts ask of the state, beside events.
+//! What a host tells the reducer beside an event: who sent it, and what its transcript holds.
 
 use crate::dm::{agent, apply, conversation, owned};
 use crate::native::read;
 use crate::portable_test;
 use floorkeeper::Id;
-use floorkeeper::dm::{Party, Reason};
-use serde_json::json;
+use floorkeeper::dm::{Party, Reason, State};
+use serde_json::{Value, json};
+
+fn rejection(state: &State, event: &Value) -> Option<Reason> {
+    let outcome = state.clone().apply_with(&read(event).unwrap(), &read(event).unwrap());
+    outcome.unwrap().rejected.map(|rejection| rejection.reason)
+}
 
 #[portable_test]
-fn a_stored_message_is_screened_as_a_duplicate_once_the_reducer_has_forgotten_it() {
-    let mut state = owned();
-    apply(&mut state, "HUMAN_MESSAGE", json!({ "agentId": "a", "messageId": "h" })).unwrap();
-    for (kind, id, is_stored, expected) in [
-        ("USER_MESSAGE", "m", true, None),
-        ("USER_MESSAGE", "h", true, Some(Reason::Duplicate)),
-        ("USER_MESSAGE", "new", false, None),
-        ("HUMAN_MESSAGE", "h", true, None),
-        ("HUMAN_MESSAGE", "m", true, Some(Reason::Duplicate)),
-    ] {
-        let event = json!({ "type": kind, "messageId": id, "requiresHuman": false, "agentId": "a", "epoch": 0 });
-        let outcome = state.screen(&read(&event).unwrap(), &Party::User, is_stored);
-        assert_eq!(outcome.map(|outcome| outcome.rejected.unwrap().reason), expected, "{event}");
+fn a_message_that_the_transcript_holds_is_a_duplicate() {
+    let mut event = json!({ "type": "USER_MESSAGE", "messageId": "old", "requiresHuman": false });
+    assert_eq!(rejection(&owned(), &event), None);
+    event["stored"] = json!({ "position": 0, "author": "user" });
+    assert_eq!(rejection(&owned(), &event), Some(Reason::Duplicate));
+}
+
+#[portable_test]
+fn an_agent_is_offered_exactly_what_is_accepted() {
+    let mut waiting = owned();
+    apply(&mut waiting, "HUMAN_REQUEUED", json!({ "agentId": "a" })).unwrap();
+    let mut ended = owned();
+    apply(&mut ended, "END", json!({})).unwrap();
+    let agents = [
+        json!({ "role": "agent", "agentId": "a" }),
+        json!({ "role": "agent", "agentId": "b" }),
+        json!({ "role": "agent", "agentId": "s", "supervisor": true }),
+        json!({ "role": "agent", "agentId": "s", "supervisor": true, "queues": ["legal"] }),
+    ];
+    for state in [conversation(), owned(), waiting, ended] {
+        for by in &agents {
+            let offered = json!(state.view_for(&agent(by.clone())).actions.agent);
+            for (action, kind) in [
+                ("claim", "HUMAN_CLAIMED"),
+                ("reply", "HUMAN_MESSAGE"),
+                ("transfer", "HUMAN_TRANSFERRED"),
+                ("release", "HUMAN_RELEASED"),
+                ("requeue", "HUMAN_REQUEUED"),
+                ("end", "END"),
+                ("note", "NOTE_ADDED"),
+            ] {
+                let event = json!({
+                    "type": kind, "by": by, "agentId": by["agentId"], "epoch": state.epoch(),
+                    "messageId": "new", "toAgentId": "z",
+                });
+                let is_offered = offered.as_array().unwrap().contains(&json!(action));
+                assert_eq!(rejection(&state, &event).is_none(), is_offered, "{event}");
+            }
+        }
     }
 }
 
 #[portable_test]
-fn an_agent_of_another_queue_is_screened_out() {
-    let stranger = agent(json!({ "agentId": "b", "queues": ["legal"] }));
-    let outcome = owned().screen(&read(&json!({ "type": "END" })).unwrap(), &stranger, false);
-    assert_eq!(outcome.unwrap().rejected.unwrap().reason, Reason::NotOwner);
+fn a_party_sends_only_its_own_events_under_its_own_name() {
+    let (user, other) = (json!({ "role": "user" }), json!({ "role": "agent", "agentId": "b" }));
+    for event in [
+        json!({ "type": "HUMAN_RELEASED", "by": user }),
+        json!({ "type": "RECOVERED", "by": user }),
+        json!({ "type": "TOOL_CONFIRMED", "callId": "c", "by": other }),
+        json!({ "type": "HUMAN_RELEASED", "agentId": "a", "by": other }),
+    ] {
+        assert_eq!(rejection(&owned(), &event), Some(Reason::Forbidden), "{event}");
+    }
+    assert!(Party::User.may_send("REQUEST_HUMAN") && !Party::User.may_send("AI_DRAFTED"));
 }
 
 #[portable_test]
@@ -36,18 +74,4 @@ fn an_alias_hides_the_owners_id() {
     let mut state = owned();
     state.hide_agent_id(Id::new("alias").unwrap());
     assert_eq!(json!(state)["agentId"], "alias");
-}
-
-#[portable_test]
-fn a_downgraded_state_has_only_what_the_first_release_knows() {
-    let mut state = owned();
-    apply(&mut state, "HUMAN_REQUEUED", json!({ "agentId": "a" })).unwrap();
-    let policies =
-        json!({ "consent": "implied", "history": "with_agents", "reopenOnMessage": true });
-    state.set_options(read(&policies).unwrap());
-    state.downgrade();
-    let stored = json!(state);
-    assert_eq!(stored["options"], json!(conversation())["options"]);
-    assert_eq!(stored["handoffReason"], "agent_lost");
-    assert_eq!(["queue", "summary", "optedOut"].map(|field| stored.get(field)), [None; 3]);
 }

@@ -1,7 +1,7 @@
 // A commit in the making: what it has read, and what it will store.
 import type { DmStore, Effect, EventOutcome, Rejection } from "../../generated/dm.js";
 import type { Job } from "../effects/job.js";
-import { type Content, compact, type StoredMessage } from "../message.js";
+import { type Content, compact, type Piece, type Placed, type StoredMessage, withPiece } from "../message.js";
 import type { Step } from "../observation.js";
 import type { Settings } from "../settings.js";
 import type { Event } from "../types.js";
@@ -19,6 +19,15 @@ export interface ReplyInProgress {
   outgoing?: StoredMessage;
 }
 
+/** The transcript as it was before the commit. */
+export interface Lookup {
+  message(messageId: string): Placed | undefined;
+  /** The newest `RECENT_MESSAGES`, oldest first. */
+  recent(): readonly StoredMessage[];
+  /** The calls that the AI made in answer to this message. */
+  callsOf(messageId: string): readonly Placed[];
+}
+
 /** What a host lends to one commit. */
 export interface Reading {
   conversationId: string;
@@ -27,10 +36,9 @@ export interface Reading {
   store: DmStore;
   /** Applies an event to `store`. */
   dispatch(event: Event, now: number): EventOutcome;
-  /** The stored message that the input names. */
-  found: StoredMessage | undefined;
-  /** The newest stored messages, for `route`. Without them the handoff is not routed. */
-  recent(): readonly StoredMessage[] | undefined;
+  read: Lookup;
+  /** The position of the next new message. */
+  messageCount: number;
   isAudited: boolean;
 }
 
@@ -38,8 +46,12 @@ export interface Reading {
 export interface Changes extends ReplyInProgress {
   /** New messages, in order. */
   added: StoredMessage[];
-  /** The next form of the message that was found, if it changed. */
-  amended: StoredMessage[];
+  /** The next form of stored messages, whole. Each replaces the pieces that were stored for it. */
+  amended: Placed[];
+  /** Text to append to stored messages. */
+  pieces: Piece[];
+  /** The ids of the messages that were erased. Any job that holds one of them must go. */
+  erased: string[];
   jobs: Job[];
   audit: (Step & { actor: Actor })[];
 }
@@ -53,18 +65,34 @@ export interface Verdict {
 export type Commit = Reading & { changes: Changes };
 
 export function beginCommit(reading: Reading, { drafted, outgoing }: ReplyInProgress): Commit {
-  return { ...reading, changes: { drafted, outgoing, added: [], amended: [], jobs: [], audit: [] } };
+  const changes = { drafted, outgoing, added: [], amended: [], pieces: [], erased: [], jobs: [], audit: [] };
+  return { ...reading, changes };
 }
 
-/** The message that was found, or that a deadline added earlier in this commit. */
-export function find({ changes, found }: Commit, messageId: string | undefined): StoredMessage | undefined {
-  return [...changes.added, found].find((message) => message && message.messageId === messageId);
+/** A message as this commit has left it so far. */
+export function find({ changes, read, messageCount }: Commit, messageId: string): Placed | undefined {
+  const at = changes.added.findIndex((message) => message.messageId === messageId);
+  if (at >= 0) return { position: messageCount + at, message: changes.added[at] as StoredMessage };
+  const placed = changes.amended.find(({ message }) => message.messageId === messageId) ?? read.message(messageId);
+  const pieces = changes.pieces.filter((piece) => piece.messageId === messageId);
+  return placed && { ...placed, message: pieces.reduce(withPiece, placed.message) };
 }
 
-/** Replaces the message with that id, or appends it. */
-export function put({ changes, found }: Commit, given: StoredMessage): void {
-  const message = compact(given);
-  const list = found?.messageId === message.messageId ? changes.amended : changes.added;
-  const at = list.findIndex(({ messageId }) => messageId === message.messageId);
-  list[at < 0 ? list.length : at] = message;
+export function add({ changes }: Commit, message: StoredMessage): void {
+  changes.added.push(compact(message));
+}
+
+/** Stores the next form of a message that `find` gave. */
+export function amend(
+  { changes, messageCount }: Commit,
+  { position, message }: Placed,
+  change: Partial<StoredMessage>,
+): void {
+  const next = compact({ ...message, ...change });
+  if (position >= messageCount) {
+    changes.added[position - messageCount] = next;
+    return;
+  }
+  changes.amended = [...changes.amended.filter((other) => other.position !== position), { position, message: next }];
+  changes.pieces = changes.pieces.filter(({ messageId }) => messageId !== message.messageId);
 }

@@ -1,17 +1,17 @@
 // The one commit step: from an input to the messages, jobs and audit entries that are stored with the next state.
 // It does no I/O. The coordinator runs it on a state that stays in wasm, and the server on one that it has just read.
 import type { Effect, SendReport } from "../../generated/dm.js";
-import { contentOf } from "../content.js";
+import { contentOf, readQueue } from "../content.js";
 import { type JobOf, replyOf } from "../effects/job.js";
+import { describeHandoff } from "../handoff.js";
 import { compact } from "../message.js";
 import { describeStep } from "../observation.js";
-import { agentOf } from "../pure.js";
 import type { Event } from "../types.js";
 import { call } from "../wasm.js";
-import { type Actor, AUTHORITY, type Commit, find, put, type Verdict } from "./changes.js";
+import { type Actor, AUTHORITY, add, amend, type Commit, find, type Verdict } from "./changes.js";
 import type { EventInput, Input, InputOf } from "./input.js";
-import { pickQueue } from "./routing.js";
-import { transcribe } from "./transcribe.js";
+import { inWholeWords } from "./speech.js";
+import { keepLateResult, transcribe } from "./transcribe.js";
 import { requestTranslation, storeTranslation } from "./translations.js";
 
 /** Applies an input, and adds what follows from it to the commit's changes. */
@@ -37,26 +37,47 @@ export function follow(commit: Commit, event: Event): Verdict {
 
 function takeEvent(commit: Commit, input: EventInput, actor: Actor): Verdict {
   const { store, changes, settings, now } = commit;
-  const { event, from, message } = input;
-  const namesake = find(commit, input.messageId);
-  // A message that the app keeps itself needs an id that is new only for its author.
-  const isStored = namesake !== undefined && (message !== undefined || namesake.author === input.author);
-  const agent = from && agentOf(from);
-  const screened = isStored || agent?.queues ? call(() => store.screen(event, agent, isStored)) : undefined;
-  const outcome = screened ?? commit.dispatch(event, now);
+  const { event, message } = input;
+  const outcome = commit.dispatch(inWholeWords(commit, withTranscriptFacts(commit, input), input.report), now);
   const { effects, rejected } = outcome;
   const after = store.view();
   const at = (message && event.at) ?? now;
   const inFlight = changes.outgoing;
   if (!rejected) transcribe(commit, input, outcome, after, at);
-  if (commit.isAudited) {
+  if (commit.isAudited && !outcome.routine) {
     changes.audit.push({ actor, ...describeStep(event, outcome, after, changes.outgoing ?? inFlight, at) });
   }
-  if (rejected) return { effects, rejected };
+  if (rejected) return keepLateResult(commit, event) ? { effects } : { effects, rejected };
 
   const queue = outcome.routable && pickQueue(commit);
   if (queue) follow(commit, { type: "ROUTED", epoch: after.epoch, queue });
   return { effects: settings.hasPorts ? planJobs(commit, effects, after.epoch) : effects };
+}
+
+/** The reducer holds no transcript, so it is told where the message stands that the event brings or names. */
+function withTranscriptFacts(commit: Commit, { event, messageId, author, message }: EventInput): Event {
+  if (messageId === undefined) return event;
+  const found = find(commit, messageId);
+  // A message that the app keeps itself needs an id that is new only for its author.
+  const isKeptElsewhere = author !== undefined && !message;
+  if (!found || (isKeptElsewhere && found.message.author !== author)) {
+    return message ? { ...event, position: commit.messageCount + commit.changes.added.length } : event;
+  }
+  const { author: writer, agentId, note, replyToMessageId } = found.message;
+  return { ...event, stored: compact({ position: found.position, author: writer, agentId, note, replyToMessageId }) };
+}
+
+/** Asks the app's `route` about the handoff that was just made. If that fails, the handoff keeps the queue that it has. */
+function pickQueue({ conversationId, settings, store, changes, read }: Commit): string | undefined {
+  if (!settings.route) return undefined;
+  const amended = new Map(changes.amended.map(({ message }) => [message.messageId, message]));
+  const recent = read.recent().map((message) => amended.get(message.messageId) ?? message);
+  try {
+    return readQueue(settings.route(describeHandoff(store.snapshot(), [...recent, ...changes.added])), "route()");
+  } catch (error) {
+    settings.report(error, { source: "listener", conversationId });
+    return undefined;
+  }
 }
 
 /** Makes the jobs of an event's effects. Gives those effects, and any that followed within the commit. */
@@ -64,16 +85,28 @@ function planJobs(commit: Commit, effects: Effect[], epoch: number): Effect[] {
   const { jobs, drafted, outgoing } = commit.changes;
   const all = [...effects];
   for (const effect of effects) {
-    if (effect.type === "NOTIFY_HUMANS") {
-      const isReminder = effects.some((other) => other.type === "SHOW_STATUS" && other.code === "still_waiting");
-      jobs.push({ type: effect.type, epoch, ...(isReminder && { reminder: true }) });
-    } else if (effect.type !== "SEND_BOT") {
-      if (effect.type !== "SHOW_STATUS") jobs.push({ ...effect, ...drafted });
-    } else if (commit.settings.chat) {
-      jobs.push(compact({ ...effect, ...contentOf(outgoing ?? {}), history: outgoing?.history }));
-    } else {
-      // The transcript is then the message store, so the reply commits with its approval: that is the fence.
-      all.push(...follow(commit, { type: "BOT_DELIVERED", epoch, turnId: effect.turnId }).effects);
+    switch (effect.type) {
+      case "SHOW_STATUS":
+      case "GRANT_LEASE":
+        break;
+      case "NOTIFY_HUMANS": {
+        const { type, reminder, escalated, reason } = effect;
+        jobs.push(compact({ type, epoch, reminder, escalation: escalated ? reason : undefined }));
+        break;
+      }
+      case "MODERATE":
+        jobs.push({ ...effect, ...drafted });
+        break;
+      case "SEND_BOT":
+        if (commit.settings.chat) {
+          jobs.push(compact({ ...effect, ...contentOf(outgoing ?? {}), history: outgoing?.history }));
+        } else {
+          // The transcript is then the message store, so the reply commits with its approval: that is the fence.
+          all.push(...follow(commit, { type: "BOT_DELIVERED", epoch, turnId: effect.turnId }).effects);
+        }
+        break;
+      default:
+        jobs.push(effect);
     }
   }
   return all;
@@ -81,19 +114,22 @@ function planJobs(commit: Commit, effects: Effect[], epoch: number): Effect[] {
 
 /** Takes what the chat service said to a send or a look-up, however late. */
 function takeReport(commit: Commit, { messageId, job, report }: InputOf<"sent">): Verdict {
-  const message = find(commit, messageId);
+  const found = find(commit, messageId);
+  const delivery = found?.message.delivery;
   const hasLanded = report === "delivered";
   if (job.type !== "SEND_REPLY") {
     const verdict = follow(commit, answerOf(job, report));
     if (!verdict.rejected || !hasLanded) return verdict;
     // The reply was given up, and has landed after all. The transcript shows what the user got.
-    const landed = message ?? (job.type === "SEND_BOT" && replyOf(job, commit.now));
-    if (landed) put(commit, { ...landed, delivery: undefined });
-  } else if (message?.delivery === "sending" || (message?.delivery && hasLanded)) {
+    if (found) amend(commit, found, { delivery: undefined });
+    else if (job.type === "SEND_BOT") add(commit, replyOf(job, commit.now));
+  } else if (found && (delivery === "sending" || (delivery && hasLanded))) {
     const step = call((wasm) => wasm.nextAttempt(job, report));
-    if (step.next === "settle")
-      put(commit, { ...message, delivery: step.delivery === "delivered" ? undefined : step.delivery });
-    else commit.changes.jobs.push({ ...job, [step.next === "send" ? "attempt" : "lookups"]: step.attempt });
+    if (step.next === "settle") {
+      amend(commit, found, { delivery: step.delivery === "delivered" ? undefined : step.delivery });
+    } else {
+      commit.changes.jobs.push({ ...job, [step.next === "send" ? "attempt" : "lookups"]: step.attempt });
+    }
     keepReplyWaiting(commit);
   }
   return { effects: [] };

@@ -1,17 +1,16 @@
 import { requireField } from "../../core/error.js";
-import { agentOf } from "../pure.js";
 import { call } from "../wasm.js";
-import { type Commit, find, put } from "./changes.js";
+import { amend, type Commit, find } from "./changes.js";
 import type { InputOf } from "./input.js";
 
 const MAX_TRANSLATIONS = 16;
 
 /** Marks a translation as pending, and makes its job, unless it is made or under way. */
-export function requestTranslation(commit: Commit, { messageId, language, from }: InputOf<"translate">): void {
-  const message = find(commit, messageId);
-  const agent = from && agentOf(from);
-  const isVisible = !from || (agent ? call(() => commit.store.admits(agent)) : !message?.note);
-  requireField(message && isVisible, "messageId", "names no message");
+export function requestTranslation(commit: Commit, { messageId, language, by }: InputOf<"translate">): void {
+  const message = find(commit, messageId)?.message;
+  const isVisible = !by || (by.role === "agent" ? call(() => commit.store.admits(by)) : !message?.note);
+  requireField(message && isVisible && !message.erased, "messageId", "names no message");
+  requireField(message.delivery !== "writing", "messageId", "is still being written: ask again when it has ended");
   const { translations = [] } = message;
   const known = translations.find((translation) => translation.language === language);
   if (known && known.status !== "failed") return;
@@ -24,11 +23,12 @@ export function storeTranslation(
   commit: Commit,
   { messageId, translation }: Omit<InputOf<"translated">, "kind">,
 ): void {
-  const message = find(commit, messageId);
-  const translations = [...(message?.translations ?? [])];
+  const found = find(commit, messageId);
+  if (!found || found.message.erased) return;
+  const translations = [...(found.message.translations ?? [])];
   const at = translations.findIndex(({ language }) => language === translation.language);
   // What the model read stays on record.
-  if (!message || translations[at]?.readByAi) return;
+  if (translations[at]?.readByAi) return;
   translations[at < 0 ? translations.length : at] = translation;
-  put(commit, { ...message, translations });
+  amend(commit, found, { translations });
 }

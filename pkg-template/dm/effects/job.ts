@@ -1,4 +1,4 @@
-import type { Effect, Standing } from "../../generated/dm.js";
+import type { Effect, HandoffReason, Standing } from "../../generated/dm.js";
 import { contentOf } from "../content.js";
 import { type Content, compact, type StoredMessage } from "../message.js";
 import type { State } from "../types.js";
@@ -10,7 +10,9 @@ export type Job =
   | (Effect.MODERATE & Content)
   | (Effect.SEND_BOT & Content & Pick<StoredMessage, "history">)
   | Effect.RECONCILE_DELIVERY
-  | { type: "NOTIFY_HUMANS"; epoch: number; reminder?: boolean }
+  | Effect.RUN_TOOL
+  /** With `escalation`, the conversation was waiting already, and now has this graver reason. */
+  | { type: "NOTIFY_HUMANS"; epoch: number; reminder?: boolean; escalation?: HandoffReason }
   /** One send of a stored message or, with `lookups`, one look-up of it. */
   | { type: "SEND_REPLY"; message: StoredMessage; attempt?: number; lookups?: number }
   | { type: "TRANSLATE"; message: StoredMessage; language: string };
@@ -29,13 +31,11 @@ export function isAwaited(job: Job, state: State): boolean {
 }
 
 /**
- * A conversation's messages leave one at a time. A `queued` job is a message's first send: it waits for every older
- * one, and for any retry or look-up, which is `under_way`.
+ * A conversation's messages leave one at a time, lowest place first. A first send stands at its `sequence`, which counts
+ * from 1, and a retry or a look-up at 0. Any other job has no place.
  */
-export function sendStage(job: Job): "queued" | "under_way" | undefined {
-  if (job.type === "RECONCILE_DELIVERY" || (job.type === "SEND_REPLY" && job.lookups)) return "under_way";
-  if (job.type !== "SEND_BOT" && job.type !== "SEND_REPLY") return undefined;
-  return (job.attempt ?? 1) > 1 ? "under_way" : "queued";
+export function placeOf(job: Job, sequence: number): number | undefined {
+  return call((wasm) => wasm.placeOf(job, sequence));
 }
 
 /** The message that this job sends. */

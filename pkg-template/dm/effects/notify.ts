@@ -1,4 +1,4 @@
-import { backOffMs, sleep, within } from "../../core/wait.js";
+import { within } from "../../core/wait.js";
 import { describeHandoff, RECENT_MESSAGES } from "../handoff.js";
 import { isAwaited, type JobOf } from "./job.js";
 import { ask, type Run } from "./run.js";
@@ -7,9 +7,9 @@ import { ask, type Run } from "./run.js";
 export async function notifyHumans(job: JobOf<"NOTIFY_HUMANS">, run: Run): Promise<undefined> {
   const { conversationId, settings, host } = run;
   const { notify, clock } = settings;
-  const { epoch, reminder = false } = job;
-  const id = `${conversationId}:${epoch}:${reminder ? "reminder" : "handoff"}`;
-  for (let attempt = 1; notify && !run.signal.aborted; attempt++) {
+  const { epoch, reminder = false, escalation = "handoff" } = job;
+  const id = `${conversationId}:${epoch}:${reminder ? "reminder" : escalation}`;
+  while (notify && !run.signal.aborted) {
     const newest = await host.newest(RECENT_MESSAGES, "all");
     const state = await host.state();
     if (!isAwaited(job, state)) return;
@@ -19,6 +19,6 @@ export async function notifyHumans(job: JobOf<"NOTIFY_HUMANS">, run: Run): Promi
       return true;
     });
     if (isTold) return;
-    await sleep(clock, backOffMs(attempt + 1), run.signal);
+    await host.retryLater();
   }
 }

@@ -4,6 +4,7 @@ import type { Job } from "./job.js";
 import { notifyHumans } from "./notify.js";
 import type { Run } from "./run.js";
 import { reportOn, sendOrLookUp } from "./send.js";
+import { lostCall, runTool } from "./tools.js";
 import { translate, translated } from "./translate.js";
 
 /**
@@ -16,6 +17,8 @@ export function perform(job: Job, run: Run): Promise<Input | undefined> {
       return generate(job, run);
     case "MODERATE":
       return moderate(job, run);
+    case "RUN_TOOL":
+      return runTool(job, run);
     case "NOTIFY_HUMANS":
       return notifyHumans(job, run);
     case "TRANSLATE":
@@ -32,6 +35,8 @@ export function giveUp(job: Job): Input | undefined {
       return failedDraft(job);
     case "MODERATE":
       return unreviewed(job);
+    case "RUN_TOOL":
+      return lostCall(job);
     case "NOTIFY_HUMANS":
       return undefined;
     case "TRANSLATE":

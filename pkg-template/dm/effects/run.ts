@@ -1,22 +1,25 @@
 // What a job is lent while it runs.
-import type { Input } from "../commit/input.js";
+import type { Verdict } from "../commit/changes.js";
+import type { EventInput, Input } from "../commit/input.js";
 import type { StoredMessage } from "../message.js";
 import type { Fault } from "../observation.js";
 import type { Settings } from "../settings.js";
-import type { State } from "../types.js";
+import type { Event, State } from "../types.js";
 
 /** A conversation as one job sees it, in memory or in a database. */
 export interface Host {
   state(): State | Promise<State>;
-  /** The newest messages, oldest first: of every author, or only of the user and the AI. */
+  /** The newest messages, oldest first, without the agents' notes: of every author, or only of the user and the AI. */
   newest(count: number, of: "all" | "dialogue"): readonly StoredMessage[] | Promise<readonly StoredMessage[]>;
   /** Commits an input without finishing the job. A send that lands late calls this after its job is over. */
-  submit(input: Input): void | Promise<void>;
+  submit(input: Input): Pick<Verdict, "rejected"> | Promise<Pick<Verdict, "rejected">>;
   /**
-   * Waits for this send's turn, and records that it has begun. Gives the state as of then, and the port is called at
+   * Records that this send or tool call has begun, once it is its turn. Gives the state as of then, and the port is called at
    * once. `begun_before` says that an earlier run may have reached the port, and `lost` that this run must stop.
    */
-  beginSend(): Promise<{ state: State } | "begun_before" | "lost">;
+  begin(): Promise<{ state: State } | "begun_before" | "lost">;
+  /** Pauses before the job's next attempt. A host may abort this run instead, and start another later. */
+  retryLater(): Promise<void>;
 }
 
 /** One run of a job. */
@@ -26,6 +29,8 @@ export interface Run {
   host: Host;
   signal: AbortSignal;
 }
+
+export const answer = (event: Event): EventInput => ({ kind: "event", event });
 
 /** Gives what a port answers, or reports what it throws and gives nothing. */
 export async function ask<Answer>(

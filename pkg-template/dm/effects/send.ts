@@ -32,7 +32,7 @@ export async function sendOrLookUp(job: SendJob, run: Run): Promise<Input | unde
 
 async function send(job: JobOf<"SEND_BOT" | "SEND_REPLY">, run: Run): Promise<SendReport | undefined> {
   const { conversationId, settings, host } = run;
-  const begun = await host.beginSend();
+  const begun = await host.begin();
   if (begun === "lost") return undefined;
   if (begun === "begun_before") return "unknown";
   const verdict = standing(job, begun.state);

@@ -6,8 +6,15 @@ import { reword } from "../../core/status.js";
 import type { Engine } from "../../core/store.js";
 import type { DmStore, Options, View } from "../../generated/dm.js";
 import type { ConversationEvent, ConversationView } from "../api.js";
-import { AUTHORITY, beginCommit, type Changes, type ReplyInProgress, type Verdict } from "../commit/changes.js";
-import { eventInput, type Input, namedMessageId } from "../commit/input.js";
+import {
+  AUTHORITY,
+  beginCommit,
+  type Changes,
+  type Lookup,
+  type ReplyInProgress,
+  type Verdict,
+} from "../commit/changes.js";
+import { eventInput, type Input } from "../commit/input.js";
 import { take } from "../commit/step.js";
 import { RECENT_MESSAGES } from "../handoff.js";
 import { type ConversationSnapshot, compact, type Message } from "../message.js";
@@ -45,6 +52,17 @@ export interface EngineConfig {
   record?: Recorder;
 }
 
+function lookupIn(transcript: Transcript): Lookup {
+  return {
+    message: transcript.find,
+    recent: () => transcript.newest(RECENT_MESSAGES, "all"),
+    callsOf: (questionId) =>
+      transcript.stored.flatMap((message, position) =>
+        message.call && message.replyToMessageId === questionId ? { position, message } : [],
+      ),
+  };
+}
+
 export function createEngine(config: EngineConfig, settings: Settings): ConversationEngine {
   const { statusTexts } = settings;
   const from = parseStored("from", config.from);
@@ -52,7 +70,7 @@ export function createEngine(config: EngineConfig, settings: Settings): Conversa
   const transcript = createTranscript(statusTexts);
   for (const message of messages) transcript.put(message);
   const store = call(({ DmStore }) => {
-    if (from === undefined) return DmStore.create(config.conversationId, settings.options);
+    if (from === undefined) return DmStore.create(config.conversationId, settings.options, false);
     // What the model reads is for today's config to say, never for a stored state.
     const kept = () => ({ ...Object(from).options, history: settings.history });
     return DmStore.restore(from, config.options === undefined ? reading("state", kept) : settings.options);
@@ -86,7 +104,7 @@ export function createEngine(config: EngineConfig, settings: Settings): Conversa
     store,
     // A recorder has wrapped this by now.
     dispatch: reducer.dispatch,
-    recent: () => transcript.newest(RECENT_MESSAGES, "all"),
+    read: lookupIn(transcript),
     isAudited: settings.isObserved,
   };
 
@@ -96,13 +114,15 @@ export function createEngine(config: EngineConfig, settings: Settings): Conversa
       engine.keepsTranscript ||= input.message !== undefined;
       if (!engine.keepsTranscript && !settings.isObserved) return reducer.dispatch(input.event, now);
     }
-    const found = transcript.get(namedMessageId(input) as string);
-    const commit = beginCommit({ ...lent, now, found }, reply);
+    const commit = beginCommit({ ...lent, now, messageCount: transcript.stored.length }, reply);
     const verdict = take(commit, input, AUTHORITY);
     const { changes } = commit;
     if (engine.keepsTranscript) {
       reply = { drafted: changes.drafted, outgoing: changes.outgoing };
-      for (const message of [...changes.added, ...changes.amended]) transcript.put(message);
+      for (const message of changes.added) transcript.put(message);
+      for (const { message } of changes.amended) transcript.put(message);
+      for (const piece of changes.pieces) transcript.append(piece);
+      for (const messageId of changes.erased) engine.queuedSends.delete(messageId);
       for (const { messageId, delivery } of changes.added) {
         if (delivery === "sending") engine.queuedSends.add(messageId);
       }

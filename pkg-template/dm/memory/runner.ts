@@ -1,7 +1,9 @@
 // Performs the jobs of a conversation in memory: after they are saved, and sends one at a time.
 import type { Saver } from "../../core/saver.js";
+import { backOffMs, sleep } from "../../core/wait.js";
+import type { Changes } from "../commit/changes.js";
 import type { Input } from "../commit/input.js";
-import { type Job, sendStage } from "../effects/job.js";
+import { type Job, placeOf } from "../effects/job.js";
 import { perform } from "../effects/perform.js";
 import type { Host } from "../effects/run.js";
 import type { Settings } from "../settings.js";
@@ -10,7 +12,7 @@ import type { ConversationEngine } from "./engine.js";
 
 export interface Runner {
   /** Aborts the jobs that are no longer awaited, saves the changed messages, and then starts the new jobs. */
-  advance(jobs: readonly Job[], changedIds: readonly string[]): void;
+  advance(changes: Partial<Changes>): void;
   /** Takes up the sends and translations that a stored transcript shows as unfinished. */
   recover(): void;
   close(): void;
@@ -18,11 +20,15 @@ export interface Runner {
 
 type Progress = "unsaved" | "ready" | AbortController;
 
+function changedIds({ added = [], amended = [], pieces = [] }: Partial<Changes>): string[] {
+  return [...amended.map(({ message }) => message), ...pieces, ...added].map(({ messageId }) => messageId);
+}
+
 export function createRunner(
   engine: ConversationEngine,
   settings: Settings,
   saver: Saver<string> | undefined,
-  submit: (input: Input) => void,
+  submit: (input: Input) => Awaited<ReturnType<Host["submit"]>>,
 ): Runner {
   const { conversationId, transcript, queuedSends } = engine;
   /** Oldest first. */
@@ -31,12 +37,14 @@ export function createRunner(
   let markedId: string | undefined;
   let isClosed = false;
 
-  function advance(added: readonly Job[], changedIds: readonly string[]): void {
+  function advance(changes: Partial<Changes>): void {
+    const { jobs: added = [], erased = [] } = changes;
     for (const job of added) jobs.set(job, "unsaved");
     for (const [job, progress] of jobs) {
       // Aborting calls the app's listeners, which may close the conversation.
       if (isClosed) return;
-      if (call(() => engine.store.standing(job)) !== "over") continue;
+      const isErased = "message" in job && erased.includes(job.message.messageId);
+      if (!isErased && call(() => engine.store.standing(job)) !== "over") continue;
       jobs.delete(job);
       if (typeof progress === "object") progress.abort();
     }
@@ -44,18 +52,17 @@ export function createRunner(
       for (const job of added) if (jobs.has(job)) jobs.set(job, "ready");
       startReady();
     }
-    if (saver) saver.request(changedIds, onSaved);
+    if (saver) saver.request(changedIds(changes), onSaved);
     else if (jobs.size > 0) Promise.resolve().then(onSaved);
   }
 
   function startReady(): void {
-    let isChatBusy = Array.from(jobs.keys()).some((job) => sendStage(job) === "under_way");
-    for (const [job, progress] of jobs) {
-      const isQueued = sendStage(job) === "queued";
-      if (progress === "ready" && !(isQueued && isChatBusy)) {
+    const places = new Map(Array.from(jobs.keys(), (job, index) => [job, placeOf(job, index + 1)]));
+    const first = Array.from(places.values()).reduce((low: number, place) => Math.min(low, place ?? low), Infinity);
+    for (const [job, place = first] of places) {
+      if (jobs.get(job) === "ready" && place === first) {
         run(job).catch((error) => isClosed || settings.report(error, { source: "listener", conversationId }));
       }
-      isChatBusy ||= isQueued;
     }
   }
 
@@ -63,7 +70,14 @@ export function createRunner(
     const controller = new AbortController();
     jobs.set(job, controller);
     const { signal } = controller;
-    const host: Host = { state, newest: transcript.newest, submit, beginSend: () => beginSend(job, signal) };
+    let attempt = 1;
+    const host: Host = {
+      state,
+      newest: transcript.newest,
+      submit,
+      begin: () => begin(job, signal),
+      retryLater: () => sleep(settings.clock, backOffMs(++attempt), signal),
+    };
     const answer = await perform(job, { conversationId, settings, host, signal });
     jobs.delete(job);
     if (answer) submit(answer);
@@ -75,7 +89,8 @@ export function createRunner(
     return engine.state();
   }
 
-  async function beginSend(job: Job, signal: AbortSignal): ReturnType<Host["beginSend"]> {
+  /** The AI's send and a tool call need no mark: the saved state has them in flight, and a restart runs neither again. */
+  async function begin(job: Job, signal: AbortSignal): ReturnType<Host["begin"]> {
     if (job.type === "SEND_REPLY" && queuedSends.delete(job.message.messageId) && saver) {
       markedId = job.message.messageId;
       await new Promise<void>((resolve) => saver.request([], resolve));
@@ -96,7 +111,7 @@ export function createRunner(
           { type: "SEND_REPLY", message, ...(!queuedSends.has(message.messageId) && { lookups: 1 }) } as Job,
         ];
       });
-      advance(unfinished, []);
+      advance({ jobs: unfinished });
     },
     close() {
       isClosed = true;

@@ -9,7 +9,7 @@ mod properties;
 pub use properties::RACE;
 
 use crate::check::{self, Check};
-use floorkeeper::dm::{ConsentPolicy, Delivery, Options, State};
+use floorkeeper::dm::{ConsentPolicy, Delivery, Limit, Options, State};
 use floorkeeper::{Id, Timeout};
 use std::fmt;
 
@@ -108,6 +108,8 @@ impl World {
         ]
         .map(|(focus, fenced, send_ms)| {
             let mut options = Options::default();
+            // The runs that focus on the policies cover reopening. Counting replies would only multiply the states.
+            (options.reopen_on_message, options.max_replies) = (false, Limit(None));
             (options.fenced, options.send_ms) = (fenced, Timeout::ms(send_ms));
             (focus, options)
         });

@@ -293,14 +293,14 @@ impl Reply {
     fn answer(&self, chosen: Move, attempt: Option<u32>) -> Event {
         let (epoch, turn_id) = (self.epoch, TurnId::answering(&message_id(self.message)));
         match chosen {
-            Drafted(reply) => Event::AiDrafted { epoch, turn_id, text: draft_text(reply) },
+            Drafted(reply) => Event::AiDrafted { epoch, turn_id, text: draft_text(reply), attached: false },
             DraftedLastLine(reply) => {
                 let say = Some(draft_text(reply));
                 Event::AiHandedOff { epoch, turn_id, say, summary: None, queue: None }
             }
             ModelFails(_) => Event::AiFailed { epoch, turn_id },
             ModelRecommendsHuman(_) => Event::AiRecommendedHuman { epoch, turn_id },
-            Approved(_) => Event::ModerationApproved { epoch, turn_id },
+            Approved(_) => Event::ModerationApproved { epoch, turn_id, offset: None },
             Blocked(_) => {
                 Event::ModerationRejected { epoch, turn_id, reason: ModerationVerdict::Blocked }
             }

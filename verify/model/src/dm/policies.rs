@@ -3,7 +3,7 @@
 use super::World;
 use super::moves::{Move, message_id};
 use floorkeeper::dm::{
-    Author, ConsentPolicy, History, IncomingMessage, MatchRules, Mode, Options, Outcome, Provenance,
+    Author, ConsentPolicy, History, EscalationRules, IncomingMessage, Limit, requires_human, Mode, Options, Outcome, Provenance,
 };
 use std::sync::LazyLock;
 
@@ -17,6 +17,7 @@ pub fn policies() -> [Options; 4] {
     ]
     .map(|(consent, history, reopen_on_message)| {
         let mut options = Options::default();
+        options.max_replies = Limit(None);
         (options.consent, options.history) = (consent, history);
         (options.reopen_on_message, options.fenced) = (reopen_on_message, true);
         options
@@ -26,10 +27,9 @@ pub fn policies() -> [Options; 4] {
 /// What a whole-word rule says of the user's two texts.
 pub fn matches_rule(asks_for_a_person: bool) -> bool {
     static VERDICTS: LazyLock<[bool; 2]> = LazyLock::new(|| {
-        let mut rules = MatchRules::default();
-        rules.words.push("person".into());
+        let rules = EscalationRules { words: vec!["person".into()], ..EscalationRules::default() };
         ["It is personal", "A person, please"].map(|text| {
-            rules.matches(&IncomingMessage { text: text.into(), tags: Vec::new() }) == Ok(true)
+            requires_human(&IncomingMessage { text: text.into(), tags: Vec::new() }, &rules) == Ok(true)
         })
     });
     VERDICTS[usize::from(asks_for_a_person)]
