@@ -6,7 +6,7 @@ import type { ListedConversation, WaitingConversation } from "../dm/remote/api.j
 import type { EffectsConfig } from "../dm/settings.js";
 import type { Outcome, Party } from "../dm/types.js";
 import type { Mode } from "../generated/dm.js";
-import type { Database } from "./database/types.js";
+import type { Database } from "./database/driver.js";
 import type { HandlerConfig } from "./routes/config.js";
 
 export type { Actor };
@@ -68,6 +68,8 @@ export interface Authority {
   dispatch(conversationId: string, event: ConversationEvent, request?: { requestId?: string }): Promise<Outcome>;
   /** Adds a notice from trusted code, such as a greeting, in any mode. A `messageId` that is taken is rejected. */
   post(conversationId: string, message: string | MessageToSend): Promise<Outcome>;
+  /** Erases one message's text, attachments, metadata and translations, whoever wrote it. `erased: true` stays. */
+  erase(conversationId: string, messageId: string): Promise<Outcome>;
   /**
    * A conversation with its whole transcript, or nothing if there is none. With a `party`, it is that party's view, and
    * only an agent's holds the notes. An agent whose queues refuse the conversation gets nothing.
@@ -79,19 +81,26 @@ export interface Authority {
   list(query?: ListQuery): Promise<ConversationPage>;
   /** The conversations that wait for a person, oldest first. Default `limit`: 100. */
   waiting(page?: { limit?: number }): Promise<WaitingConversation[]>;
-  /** A conversation's events after a version, oldest first, but for accepted lease renewals. Default `limit`: 1,000. */
+  /**
+   * A conversation's events after a version, oldest first. Pieces of a reply, typing, read marks, a call's reports and
+   * lease renewals are left out. Default `limit`: 1,000.
+   */
   audit(conversationId: string, page?: { after?: number; limit?: number }): Promise<AuditEntry[]>;
-  /** Erases a conversation with its messages, audit trail and pending effects. Says whether there was one. */
+  /**
+   * Erases a conversation with its messages, audit trail and pending effects. Says whether there was one. If its user
+   * had opted out, a hash of its id is kept, so that the opt-out holds when they write again.
+   */
   delete(conversationId: string): Promise<boolean>;
   /** The routes that `connect` and `listWaiting` call. Mount it under any path. */
   handler(config: HandlerConfig): (request: Request) => Promise<Response>;
   /**
    * Fires the deadlines that are due, takes over abandoned effects, and resolves when this process has finished all of
-   * its effects. For `waitUntil` and cron on a host that stops a process after its response.
+   * its effects. A notification that failed waits in the database for its next try, and is not waited for. It is for
+   * `waitUntil` and cron on a host that stops a process after its response.
    */
   drain(): Promise<void>;
   /**
-   * Answers open polls, lets the sends that have begun finish, and leaves other effects for another process to take
+   * Answers open polls, lets the sends and tools that have begun finish, and leaves other effects for another process to take
    * over at once. It ends within 10 seconds, whatever the database and the ports do.
    */
   close(): Promise<void>;

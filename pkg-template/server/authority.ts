@@ -2,21 +2,20 @@ import { requireCount, requireOption } from "../core/config.js";
 import { FloorkeeperError, requireField } from "../core/error.js";
 import { reword } from "../core/status.js";
 import { written } from "../dm/actions.js";
-import { compact } from "../dm/message.js";
+import { messageFor } from "../dm/audience.js";
+import { eventInput } from "../dm/commit/input.js";
+import { asHeard, compact, isShown } from "../dm/message.js";
 import { admits, initialState, mayDeliver, view, viewFor } from "../dm/pure.js";
-import type { WaitingConversation } from "../dm/remote/api.js";
 import { label } from "../dm/transcript.js";
 import type { Authority, AuthorityConfig } from "./api.js";
-import { readConfig } from "./config.js";
-import { createHandler } from "./handler.js";
 import { startHost } from "./host.js";
+import { waitingRowOf } from "./lists.js";
+import { createHandler } from "./routes/handler.js";
 
 /** Opens the database, brings its schema up to date, and starts to take over unfinished work. Call `close` at the end. */
 export async function createAuthority(config: AuthorityConfig = {}): Promise<Authority> {
-  const setup = readConfig(config);
-  const { settings } = setup;
-  const host = await startHost(setup);
-  const { tables, checks, reader, lists, feed, writer, closing } = host;
+  const host = await startHost(config);
+  const { settings, tables, checks, reader, lists, feed, writer, closing } = host;
   let closed: Promise<void> | undefined;
 
   function requireOpen(): void {
@@ -29,24 +28,31 @@ export async function createAuthority(config: AuthorityConfig = {}): Promise<Aut
   }
 
   const dispatch: Authority["dispatch"] = async (conversationId, event, { requestId } = {}) => {
-    requireField(Object(event).type !== "TRANSLATE", "type", "is not an event");
-    return writer.submit({ conversationId: checked(conversationId), requestId }, event, { role: "app" });
+    const id = checked(conversationId);
+    requireField(typeof event === "object" && event !== null, "event", "must be an object");
+    // Every event happens at the server's time, whatever `at` its caller gave.
+    const timed = { ...event, at: event.type === "TICK" ? settings.clock.now() : undefined } as typeof event;
+    return writer.submit({ conversationId: id, requestId }, eventInput(timed, id, settings));
   };
 
   return {
     dispatch,
     post: async (conversationId, message) => dispatch(conversationId, { ...written(message), type: "NOTICE_POSTED" }),
+    erase: (conversationId, messageId) => dispatch(conversationId, { type: "MESSAGE_ERASED", messageId }),
     async view(conversationId, party) {
       const role = party?.role === "agent" ? "agent" : "user";
       const { state, messages = [], queuePosition } = (await reader.whole(checked(conversationId), role)) ?? {};
       if (!state || (party && !admits(state, party))) return undefined;
       const present = party ? viewFor(state, party) : view(state);
       reword(present.status, settings.statusTexts);
-      const labelled = messages.map(({ message }) => label(message, present, settings.statusTexts));
+      const shown = messages
+        .flatMap(({ message }) => (party ? messageFor(message, { party }) : asHeard(message)) ?? [])
+        .filter(isShown);
+      const labelled = shown.map((message) => label(message, present, settings.statusTexts));
       return compact({ ...present, messages: labelled, queuePosition });
     },
     async mayDeliver(conversationId, message) {
-      const row = await tables.conversations.load({ conversationId: checked(conversationId) }, true);
+      const { row } = await tables.conversations.load({ conversationId: checked(conversationId) }, true);
       if (row) checks.require(row);
       return row !== undefined && mayDeliver(row.head.state, message);
     },
@@ -56,10 +62,7 @@ export async function createAuthority(config: AuthorityConfig = {}): Promise<Aut
     },
     async waiting({ limit } = {}) {
       requireOpen();
-      return (await lists.waiting({ limit })).map(
-        ({ row: { conversationId, reason, queue, waitingSince: since } }) =>
-          compact({ conversationId, reason, queue, since }) as WaitingConversation,
-      );
+      return (await lists.waiting(limit)).map(waitingRowOf);
     },
     async audit(conversationId, { after = 0, limit = 1000 } = {}) {
       requireOption(Number.isInteger(after) && after >= 0, "after", "must be a whole number");

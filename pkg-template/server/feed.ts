@@ -1,17 +1,11 @@
 // Held requests: each reads, and reads again when something that it read has changed.
 import type { Clock } from "../core/clock.js";
-import type { Listed, Lists } from "./lists.js";
+import type { Listed, Lists, Viewer } from "./lists.js";
 import type { ConversationReader, Position, Reading, Role } from "./reader.js";
-import type { Change } from "./tables/changes.js";
-import type { Watch } from "./watch.js";
+import type { News, Watch } from "./watch.js";
 
-export interface InboxQuery {
-  agentId: string;
-  /** Absent for every queue. */
-  queues?: readonly string[];
-  /** How many waiting conversations. Default 200. */
-  limit?: number;
-}
+/** How many waiting conversations an inbox lists. */
+const MOST_WAITING = 200;
 
 export interface InboxRows {
   waiting: Listed[];
@@ -22,7 +16,7 @@ export interface InboxRows {
 export interface Reads {
   /** Needs no query while the client is up to date. */
   conversation(conversationId: string, position: Position, role: Role): Promise<Reading>;
-  inbox(query: InboxQuery): Promise<InboxRows>;
+  inbox(viewer: Viewer): Promise<InboxRows>;
 }
 
 export type Feed = ReturnType<typeof createFeed>;
@@ -30,53 +24,63 @@ export type Feed = ReturnType<typeof createFeed>;
 const isAt = ({ since, instance, stamp }: Position, known: Reading) =>
   since === known.version && instance === known.instance && (stamp ?? known.stamp) === known.stamp;
 
+async function readInbox(lists: Lists, viewer: Viewer): Promise<InboxRows> {
+  const [waiting, mine] = await Promise.all([lists.waiting(MOST_WAITING, viewer), lists.ownedBy(viewer)]);
+  return { waiting, mine };
+}
+
+/** Whether news may change an inbox. `shown` has the version of each instance in it. */
+async function concerns(news: News, viewer: Viewer, shown: ReadonlyMap<string, number>): Promise<boolean> {
+  if (news === "unknown") return true;
+  if ("deleted" in news) return news.deleted.some((instance) => shown.has(instance));
+  const { conversationId, instance, version, owner, waitsIn } = news;
+  const shownVersion = shown.get(instance);
+  if (shownVersion !== undefined) return version > shownVersion;
+  const waitsForViewer = typeof waitsIn === "string" && (viewer.queues?.includes(waitsIn) ?? true);
+  return (owner === viewer.agentId || waitsForViewer) && (await viewer.partyIn(conversationId)) !== undefined;
+}
+
+/** Reads that call `wake` when they are outdated. After `stop`, they watch nothing. */
+function watchedReads(source: ConversationReader, lists: Lists, watch: Watch, wake: () => void) {
+  let stops: (() => void)[] | undefined = [];
+  const untilStopped = (stop: () => void) => (stops ? stops.push(stop) : stop());
+  const reads: Reads = {
+    async conversation(conversationId, position, role) {
+      const { watched, stop } = watch.follow(conversationId, wake);
+      untilStopped(stop);
+      await watch.ready();
+      const { known, outdatings } = watched;
+      if (known && isAt(position, known)) return known;
+      const reading = await source.read(conversationId, position, role);
+      watch.remember(watched, outdatings, reading);
+      return reading;
+    },
+
+    async inbox(viewer) {
+      // Which changes concern the inbox depends on its rows, so those that come during the read are judged after it.
+      const meanwhile: News[] = [];
+      let hear = (news: News) => void meanwhile.push(news);
+      untilStopped(watch.listen((news) => hear(news)));
+      await watch.ready();
+      const rows = await readInbox(lists, viewer);
+      const shown = new Map([...rows.waiting, ...rows.mine].map(({ instance, version }) => [instance, version]));
+      hear = (news) => void concerns(news, viewer, shown).then((isConcerned) => isConcerned && wake());
+      meanwhile.forEach(hear);
+      return rows;
+    },
+  };
+  function stop(): void {
+    for (const stopOne of stops ?? []) stopOne();
+    stops = undefined;
+  }
+  return { ...reads, stop };
+}
+
 export function createFeed(source: ConversationReader, lists: Lists, watch: Watch, clock: Clock) {
+  const unwatched: Reads = { conversation: source.read, inbox: (viewer) => readInbox(lists, viewer) };
   /** Each ends one held request. */
   const enders = new Set<() => void>();
   let isClosed = false;
-
-  async function inbox({ agentId, queues, limit = 200 }: InboxQuery): Promise<InboxRows> {
-    const [waiting, mine] = await Promise.all([lists.waiting({ limit, queues }), lists.ownedBy(agentId)]);
-    return { waiting, mine };
-  }
-
-  /** Reads that call `wake` when they are outdated. After `stop`, they watch nothing. */
-  function watchedReads(wake: () => void): Reads & { stop(): void } {
-    let stops: (() => void)[] | undefined = [];
-    const untilStopped = (stop: () => void) => (stops ? stops.push(stop) : stop());
-    return {
-      stop() {
-        for (const stop of stops ?? []) stop();
-        stops = undefined;
-      },
-
-      async conversation(conversationId, position, role) {
-        const { watched, stop } = watch.follow(conversationId, wake);
-        untilStopped(stop);
-        await watch.ready();
-        const { known, outdatings } = watched;
-        if (known && isAt(position, known)) return known;
-        const reading = await source.read(conversationId, position, role);
-        watch.remember(watched, outdatings, reading);
-        return reading;
-      },
-
-      async inbox(query) {
-        // Until the rows are here, nobody can say which changes concern them.
-        const meanwhile: (Change | undefined)[] = [];
-        let hear = (change?: Change) => void meanwhile.push(change);
-        untilStopped(watch.listen((change) => hear(change)));
-        await watch.ready();
-        const rows = await inbox(query);
-        const shown = new Map([...rows.waiting, ...rows.mine].map(({ instance, version }) => [instance, version]));
-        hear = (change) => {
-          if (!change || concerns(change, query, shown)) wake();
-        };
-        meanwhile.forEach(hear);
-        return rows;
-      },
-    };
-  }
 
   return {
     read: source.read,
@@ -88,7 +92,7 @@ export function createFeed(source: ConversationReader, lists: Lists, watch: Watc
       signal: AbortSignal,
       look: (reads: Reads) => Promise<{ answer: Answer; isNews: boolean }>,
     ): Promise<Answer> {
-      if (waitMs === 0 || isClosed || signal.aborted) return (await look({ conversation: source.read, inbox })).answer;
+      if (waitMs === 0 || isClosed || signal.aborted) return (await look(unwatched)).answer;
       let isOver = false;
       let wake = () => {};
       function end(): void {
@@ -104,7 +108,7 @@ export function createFeed(source: ConversationReader, lists: Lists, watch: Watc
           const woken = new Promise<void>((resolve) => {
             wake = resolve;
           });
-          reads = watchedReads(wake);
+          reads = watchedReads(source, lists, watch, wake);
           const { answer, isNews } = await look(reads);
           if (!isNews) await woken;
           if (isNews || isOver) return answer;
@@ -124,15 +128,4 @@ export function createFeed(source: ConversationReader, lists: Lists, watch: Watc
       for (const end of enders) end();
     },
   };
-}
-
-/** `shown` has the version of each instance in the inbox. */
-function concerns(
-  { instance, version, owner, waitsIn }: Change,
-  { agentId, queues }: InboxQuery,
-  shown: ReadonlyMap<string, number>,
-): boolean {
-  const shownVersion = shown.get(instance);
-  if (shownVersion !== undefined) return version > shownVersion;
-  return owner === agentId || (typeof waitsIn === "string" && (queues?.includes(waitsIn) ?? true));
 }

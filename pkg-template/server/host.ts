@@ -1,12 +1,15 @@
 // Puts the parts of one process together, keeps them running, and ends them.
 import { systemClock } from "../core/clock.js";
+import { requireCount, requireOption } from "../core/config.js";
 import { sleep } from "../core/wait.js";
 import { newId } from "../dm/actions.js";
-import type { Setup } from "./config.js";
-import { hasOffset, measureOffset } from "./database/clock.js";
-import { openDatabase } from "./database/open.js";
+import { initialState } from "../dm/pure.js";
+import { readSettings } from "../dm/settings.js";
+import type { AuthorityConfig } from "./api.js";
+import { databaseClock, hasOffset, measureOffset } from "./database/clock.js";
+import { atMost } from "./database/driver.js";
+import { openDatabase, requireFreshReads, requireWritableText } from "./database/open.js";
 import { createStatements } from "./database/statements.js";
-import { atMost } from "./database/waiting.js";
 import { createFeed } from "./feed.js";
 import { createLists } from "./lists.js";
 import { createReader } from "./reader.js";
@@ -18,26 +21,57 @@ import { createWatch } from "./watch.js";
 import { createWorker } from "./worker.js";
 import { createWriter } from "./writer.js";
 
-/** With the pool's own goodbye, closing stays within the 10 seconds that Docker gives a process. */
+/** These two and the pool's own second to disconnect stay within the 10 seconds that Docker gives a process to stop. */
 const [FINISH_MS, RELEASE_MS] = [6000, 2000];
 const REMEASURE_MS = 60_000;
 
-export async function startHost(setup: Setup) {
-  const { settings, options, schema, localClock, pollMs, takeoverMs, slotMs } = setup;
-  const { clock } = settings;
-  const reportFailure = (error: unknown) => settings.report(error, { source: "storage" });
-  const connections = await openDatabase(setup.database, takeoverMs, reportFailure);
+type Setup = ReturnType<typeof readConfig>;
+
+/** Checks a config, and fills in its defaults. */
+function readConfig(config: AuthorityConfig) {
+  const given = readSettings(config, ["database", "schema", "pollMs", "takeoverMs", "concurrency", "slotMs"]);
+  const localClock = config.clock ?? systemClock;
+  const { database = ".floorkeeper", schema = "floorkeeper" } = config;
+  const { pollMs = 250, takeoverMs = 5000, concurrency = 256, slotMs = 120_000 } = config;
+  requireOption(/^[a-z_][a-z0-9_]{0,62}$/.test(schema), "schema", "must be lower-case letters, digits and underscores");
+  const limits = { pollMs, takeoverMs, concurrency, slotMs };
+  for (const [field, value] of Object.entries(limits)) requireCount(value, field);
+  const chosen = initialState("any", given.options).options;
+  return {
+    ...limits,
+    database,
+    schema: `"${schema}"`,
+    // With no chat service a reply commits here, behind the same compare-and-set as its approval: that is the fence.
+    options: { ...chosen, fenced: chosen.fenced || given.chat === undefined },
+    localClock,
+    settings: { ...given, clock: databaseClock(localClock) },
+  };
+}
+
+/** Opens the database, checks it, migrates it and reads its clock. */
+async function prepareDatabase(setup: Setup, reportFailure: (error: unknown) => void) {
+  const { schema, localClock } = setup;
+  const connections = await openDatabase(setup.database, setup.takeoverMs, reportFailure);
   const statements = createStatements(connections);
-  const measure = () => measureOffset(localClock, statements.ongoing);
-  // An injected clock is measured once, and from then on it drives the time. The system's may drift.
-  const mayDrift = localClock === systemClock;
   try {
+    await requireWritableText(statements.ongoing);
     await migrate(statements.ongoing, connections.migration, schema);
-    if (mayDrift || !hasOffset(localClock)) await measure();
+    await requireFreshReads(statements.ongoing, schema);
+    // An injected clock is measured once, and from then on it drives the time.
+    if (localClock === systemClock || !hasOffset(localClock)) await measureOffset(localClock, statements.ongoing);
+    return { connections, statements };
   } catch (error) {
     await connections.close();
     throw error;
   }
+}
+
+export async function startHost(config: AuthorityConfig) {
+  const setup = readConfig(config);
+  const { settings, options, schema, localClock, pollMs, takeoverMs, slotMs } = setup;
+  const { clock } = settings;
+  const reportFailure = (error: unknown) => settings.report(error, { source: "storage" });
+  const { connections, statements } = await prepareDatabase(setup, reportFailure);
 
   const tables = createTables(statements, schema, newId(), () => clock.now() + takeoverMs);
   const checks = createRowChecks(settings);
@@ -45,11 +79,13 @@ export async function startHost(setup: Setup) {
   const lists = createLists(tables, checks);
   const watch = createWatch(tables, clock);
   const feed = createFeed(reader, lists, watch, clock);
-  const writer = createWriter(tables, checks, settings, options, (key, changes) => {
-    const { version, owner, waitingSince, head } = changes;
-    const waitsIn = waitingSince === null ? undefined : (head.state.queue ?? "");
-    worker.committed(key, changes);
-    watch.notice(key.conversationId, { ...key, version, owner, waitsIn });
+  const writer = createWriter({
+    ...{ tables, checks, settings, options },
+    onCommit(key, changes) {
+      const { version, owner, waitingSince, head } = changes;
+      worker.committed(key, changes);
+      watch.notice({ ...key, version, owner, waitsIn: waitingSince === null ? undefined : (head.state.queue ?? "") });
+    },
   });
   const modelSlots = createSlots(setup.concurrency);
   const worker = createWorker({ tables, checks, writer, settings, modelSlots, slotMs }, takeoverMs);
@@ -64,8 +100,10 @@ export async function startHost(setup: Setup) {
   }
   const heartbeat = repeat(worker.holdOn, takeoverMs / 4, holding);
   const polls = [worker.takeOver, worker.fireDeadlines, watch.look].map((work) => repeat(work, pollMs, serving));
-  if (mayDrift)
+  if (localClock === systemClock) {
+    const measure = () => measureOffset(localClock, statements.ongoing);
     polls.push(sleep(clock, REMEASURE_MS, serving.signal).then(() => repeat(measure, REMEASURE_MS, serving)));
+  }
 
   async function idle(): Promise<void> {
     await writer.idle();
@@ -83,6 +121,7 @@ export async function startHost(setup: Setup) {
   }
 
   return {
+    settings,
     tables,
     checks,
     reader,
@@ -96,7 +135,7 @@ export async function startHost(setup: Setup) {
       const instance = await tables.conversations.delete(conversationId);
       if (instance === undefined) return false;
       worker.deleted(instance);
-      watch.notice(conversationId, undefined);
+      watch.notice({ deleted: [instance] });
       return true;
     },
 

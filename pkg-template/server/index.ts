@@ -1,5 +1,5 @@
 export type { Identity } from "../dm/remote/protocol.js";
 export type { Actor, AuditEntry, Authority, AuthorityConfig, ConversationPage, ListQuery } from "./api.js";
 export { createAuthority } from "./authority.js";
-export type { Database } from "./database/types.js";
-export type * from "./routes/config.js";
+export type { Database } from "./database/driver.js";
+export type { HandlerConfig, ScreenedMessage, ScreenVerdict } from "./routes/config.js";

@@ -1,15 +1,18 @@
 // Conversations as agents list them.
 import { requireCount, requireKeys, requireOption } from "../core/config.js";
-import { compact } from "../dm/message.js";
-import type { ListedConversation } from "../dm/remote/api.js";
-import type { State } from "../dm/types.js";
+import { asHeard, compact } from "../dm/message.js";
+import { admits } from "../dm/pure.js";
+import type { ListedConversation, WaitingConversation } from "../dm/remote/api.js";
+import type { Party, State } from "../dm/types.js";
 import type { Mode } from "../generated/dm.js";
 import type { ConversationPage, ListQuery } from "./api.js";
 import type { Tables } from "./tables/all.js";
-import type { ListRow } from "./tables/lists.js";
+import type { InLine, ListRow } from "./tables/lists.js";
 import type { RowChecks } from "./unreadable.js";
 
 const LONGEST_PAGE = 1000;
+/** How many ids each further query reads, when the head of the waiting list did not fill a page. */
+const SCAN = 2000;
 const MODES: Record<Mode, true> = {
   consent_required: true,
   ai_ready: true,
@@ -30,12 +33,32 @@ export interface Listed {
   version: number;
 }
 
+/** The agent for whom a list is read. */
+export interface Viewer {
+  agentId: string;
+  /** Absent for every queue. */
+  queues?: readonly string[];
+  /** Who the app takes them for in this conversation, or nothing if it refuses them. */
+  partyIn(conversationId: string): Promise<Party | undefined>;
+}
+
+/** Keeps the items that pass an asynchronous test, in order. */
+async function filtered<Item>(items: readonly Item[], passes: (item: Item) => Promise<unknown>): Promise<Item[]> {
+  const results = await Promise.all(items.map(passes));
+  return items.filter((_, index) => results[index]);
+}
+
+/** A row of the waiting list. It holds no text. */
+export const waitingRowOf = ({ row: { conversationId, reason, queue, waitingSince: since } }: Listed) =>
+  compact({ conversationId, reason, queue, since }) as WaitingConversation;
+
 export type Lists = ReturnType<typeof createLists>;
 
 export function createLists(tables: Tables, checks: RowChecks) {
   function describe(found: ListRow): Listed {
-    const { conversationId, instance, version, head, createdAt, updatedAt, waitingSince, last } = found;
+    const { conversationId, instance, version, head, createdAt, updatedAt, waitingSince, unread } = found;
     const { state } = head;
+    const [last] = checks.readable(found, found.last ? [found.last] : []);
     const row = compact({
       conversationId,
       mode: state.mode,
@@ -48,25 +71,45 @@ export function createLists(tables: Tables, checks: RowChecks) {
       updatedAt,
       waitingSince: waitingSince ?? undefined,
       deadline: state.mode === "human_active" ? state.deadline : undefined,
-      lastMessage: checks.readable(found, last ? [last] : [])[0]?.message,
+      lastMessage: last && asHeard(last.message),
+      unread: unread ?? undefined,
     });
     return { row, state, instance, version };
   }
 
   const readable = (rows: readonly ListRow[]) => rows.filter(checks.isReadable).map(describe);
 
-  async function waiting({ limit = 100, queues }: { limit?: number; queues?: readonly string[] }): Promise<Listed[]> {
-    requireCount(limit, "limit");
-    const rows = await tables.lists.waiting(queues, checks.skipped(), limit);
-    const listed = readable(rows);
-    // Unreadable rows took places in a full page. They are known now, and will be left out.
-    return rows.length === limit && listed.length < limit ? waiting({ limit, queues }) : listed;
+  async function reachable(rows: readonly ListRow[], viewer: Viewer | undefined): Promise<Listed[]> {
+    if (!viewer) return readable(rows);
+    return filtered(readable(rows), async ({ state }) => {
+      const party = await viewer.partyIn(state.conversationId);
+      return party && admits(state, party);
+    });
   }
 
   return {
-    waiting,
+    /** Walks the whole line if it must, but reads only the ids of the conversations that the viewer is refused. */
+    async waiting(limit = 100, viewer?: Viewer): Promise<Listed[]> {
+      requireCount(limit, "limit");
+      const listed: Listed[] = [];
+      let after: InLine | undefined;
+      for (let count = limit; listed.length < limit; count = SCAN) {
+        const line = await tables.lists.line(viewer?.queues, after, count);
+        const allowed = viewer
+          ? await filtered(line, ({ conversationId }) => viewer.partyIn(conversationId))
+          : [...line];
+        while (allowed.length > 0 && listed.length < limit) {
+          const rows = await tables.lists.waiting(allowed.splice(0, limit), viewer?.agentId);
+          listed.push(...(await reachable(rows, viewer)));
+        }
+        if (line.length < count) break;
+        after = line.at(-1);
+      }
+      return listed.slice(0, limit);
+    },
 
-    ownedBy: async (owner: string) => readable(await tables.lists.recent({ owner }, LONGEST_PAGE)),
+    ownedBy: async (viewer: Viewer) =>
+      reachable(await tables.lists.recent({ owner: viewer.agentId }, LONGEST_PAGE, viewer.agentId), viewer),
 
     async list(query: ListQuery = {}): Promise<ConversationPage> {
       requireKeys(query, "query", ["mode", "owner", "queue", "updatedBefore", "after", "limit"]);

@@ -1,15 +1,19 @@
 // What a client reads of one conversation.
-import { compact } from "../dm/message.js";
-import { initialState } from "../dm/pure.js";
+import { once } from "../core/binding.js";
+import { compact, type Piece, type Placed } from "../dm/message.js";
+import { Refusal } from "../dm/remote/protocol.js";
 import type { State } from "../dm/types.js";
+import { call } from "../dm/wasm.js";
 import type { Options } from "../generated/dm.js";
 import type { Tables } from "./tables/all.js";
-import { MAX_INTEGER, type Placed } from "./tables/rows.js";
+import { MAX_INTEGER } from "./tables/rows.js";
 import type { Page, Paged } from "./tables/transcripts.js";
 import type { RowChecks } from "./unreadable.js";
-import { gone } from "./writer.js";
 
 const PAGE = 200;
+
+export const gone = () => new Refusal(410, "the conversation was deleted");
+export const otherQueue = () => new Refusal(403, "the conversation is in none of this agent's queues");
 
 /** What a client has seen. */
 export interface Position {
@@ -26,6 +30,8 @@ export interface Reading {
   instance?: string;
   stamp?: string;
   messages: Placed[];
+  /** What was added to replies of which the client has the start. */
+  pieces?: Piece[];
   /** Not redacted. */
   state: State;
   /** From 1, within its queue. It changes without a new version. */
@@ -46,19 +52,33 @@ export function createReader(tables: Tables, checks: RowChecks, options: Options
     return row;
   }
 
-  const messagesOf = (row: Paged) =>
-    checks.readable(row, row.messages).map(({ position, message }) => ({ position, message }));
+  function present(row: Paged): Reading {
+    const { version, instance, stamp, head, pieces, queuePosition, lowest } = row;
+    const extras = {
+      pieces: pieces ?? undefined,
+      queuePosition: queuePosition ?? undefined,
+      olderBefore: lowest || undefined,
+    };
+    return compact({
+      version,
+      instance,
+      stamp,
+      messages: checks.readable(row, row.messages),
+      state: head.state,
+      ...extras,
+    });
+  }
 
-  function present(conversationId: string, row: Paged | undefined): Reading {
-    if (!row) return { version: 0, messages: [], state: initialState(conversationId, options) };
-    const { version, instance, stamp, head, queuePosition, lowest } = row;
-    const extras = compact({ queuePosition: queuePosition ?? undefined, olderBefore: lowest || undefined });
-    return { version, instance, stamp, messages: messagesOf(row), state: head.state, ...extras };
+  /** A conversation that has no row yet. It keeps the opt-out of a deleted one with the same id. */
+  async function unbegun(conversationId: string): Promise<Reading> {
+    const { optedOut } = await tables.conversations.load({ conversationId }, true);
+    const created = call(({ DmStore }) => DmStore.create(conversationId, options, optedOut));
+    return { version: 0, messages: [], state: once(created, (store) => store.snapshot()) };
   }
 
   async function afresh(conversationId: string, { since, instance }: Position, role: Role): Promise<Reading> {
     const row = await load(conversationId, instance, role, { before: MAX_INTEGER, count: PAGE });
-    const reading = present(conversationId, row);
+    const reading = row ? present(row) : await unbegun(conversationId);
     return row || since > 0 ? { ...reading, afresh: true } : reading;
   }
 
@@ -67,9 +87,9 @@ export function createReader(tables: Tables, checks: RowChecks, options: Options
       const { since, instance, stamp } = position;
       if (since === 0) return afresh(conversationId, position, role);
       const row = await load(conversationId, instance, role, { since, count: PAGE });
-      const isAhead = since > (row?.version ?? 0) || (stamp !== undefined && stamp !== row?.stampSince);
+      const isAhead = !row || since > row.version || (stamp !== undefined && stamp !== row.stampSince);
       const isFarBehind = row?.messages.length === PAGE;
-      return isAhead || isFarBehind ? afresh(conversationId, position, role) : present(conversationId, row);
+      return isAhead || isFarBehind ? afresh(conversationId, position, role) : present(row);
     },
 
     async older(
@@ -77,13 +97,14 @@ export function createReader(tables: Tables, checks: RowChecks, options: Options
       { before, instance }: { before: number; instance?: string },
       role: Role,
     ): Promise<Pick<Reading, "messages" | "olderBefore" | "state">> {
-      return present(conversationId, await load(conversationId, instance, role, { before, count: PAGE }));
+      const row = await load(conversationId, instance, role, { before, count: PAGE });
+      return row ? present(row) : unbegun(conversationId);
     },
 
     /** The conversation with all of its messages, if there is one. */
     async whole(conversationId: string, role: Role): Promise<Reading | undefined> {
       const row = await load(conversationId, undefined, role, { before: MAX_INTEGER, count: MAX_INTEGER });
-      return row && present(conversationId, row);
+      return row && present(row);
     },
   };
 }

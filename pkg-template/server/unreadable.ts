@@ -1,16 +1,17 @@
 // Rows that this release cannot read. A newer one may have written them, so they are reported once and left alone.
 import { FloorkeeperError } from "../core/error.js";
 import { isAwaited } from "../dm/effects/job.js";
+import { type Placed, withPiece } from "../dm/message.js";
 import { view } from "../dm/pure.js";
 import type { Settings } from "../dm/settings.js";
 import { readMessage } from "../dm/stored.js";
 import { type FreeJob, nameOf } from "./tables/jobs.js";
-import type { ConversationKey, ConversationRow, Placed } from "./tables/rows.js";
+import type { ConversationKey, ConversationRow, MessageRow } from "./tables/rows.js";
 
 /** Background work passes such a row over for this long, and then sees whether it has been repaired. */
 const SKIP_MS = 60_000;
 
-/** It has been reported already. */
+/** Whoever catches this need not report it: that was done when the row was first found. */
 export class UnreadableRow extends FloorkeeperError {
   constructor(row: string, cause: unknown) {
     super(
@@ -20,6 +21,11 @@ export class UnreadableRow extends FloorkeeperError {
     );
   }
 }
+
+const joined = ({ position, message, pieces }: MessageRow): Placed => ({
+  position,
+  message: (pieces ?? []).reduce(withPiece, message),
+});
 
 type WithHead = Omit<ConversationRow, "version">;
 export type RowChecks = ReturnType<typeof createRowChecks>;
@@ -44,7 +50,7 @@ export function createRowChecks({ clock, report }: Settings) {
   const headProblem = (row: WithHead) =>
     problemOf(row.instance, "the conversation", row, () => {
       view(row.head.state);
-      if (!Number.isInteger(row.head.messageCount) || !Array.isArray(row.head.rates)) throw new TypeError();
+      if (!Number.isInteger(row.head.messageCount)) throw new TypeError();
     });
 
   const messageProblem = (key: ConversationKey, { position, message }: Placed) =>
@@ -65,8 +71,9 @@ export function createRowChecks({ clock, report }: Settings) {
       !headProblem(free) &&
       !problemOf(nameOf(free), `the job ${free.version}`, free, () => isAwaited(free.job, free.head.state)),
 
-    readable: <Item extends Placed>(key: ConversationKey, messages: readonly Item[]) =>
-      messages.filter((placed) => !messageProblem(key, placed)),
+    /** The messages that can be read, each with its whole text so far. */
+    readable: (key: ConversationKey, rows: readonly MessageRow[]): Placed[] =>
+      rows.filter((row) => !messageProblem(key, row)).map(joined),
 
     /** The rows that a query for work should leave out, so that they cannot fill its batch. */
     skipped: () => [...failedAt].flatMap(([name, at]) => (clock.now() - at < SKIP_MS ? name : [])),

@@ -2,7 +2,8 @@
 import type { Clock } from "../core/clock.js";
 import type { Reading } from "./reader.js";
 import type { Tables } from "./tables/all.js";
-import type { Change, Horizon } from "./tables/changes.js";
+import type { Change, Horizon, Look } from "./tables/changes.js";
+import { DELETIONS_KEPT_S } from "./tables/schema.js";
 
 /** A conversation stays watched this long after its last request, so that the client's next one needs no query. */
 const LINGER_MS = 5000;
@@ -17,49 +18,46 @@ export interface Watched {
   leftAt: number;
 }
 
-/** Hears of every change. It is given nothing when any conversation may have changed. */
-export type ChangeListener = (change?: Change) => void;
+/** A conversation that changed, the instances that were deleted, or `unknown` if anything may have changed. */
+export type News = Change | { deleted: readonly string[] } | "unknown";
+
+type Listener = (news: News) => void;
 
 export type Watch = ReturnType<typeof createWatch>;
 
+function wake({ wakers }: Watched): void {
+  for (const waker of wakers) waker();
+}
+
+function outdate(watched: Watched): void {
+  watched.known = undefined;
+  watched.outdatings++;
+  wake(watched);
+}
+
+/** With nothing known, a read may be under way, and any news may be newer than it. */
+function isOutdatedBy(news: News, known: Reading | undefined): boolean {
+  if (!known || news === "unknown") return true;
+  if ("deleted" in news) return known.instance !== undefined && news.deleted.includes(known.instance);
+  return known.instance !== news.instance || known.version !== news.version;
+}
+
+/** A look is complete unless the database was restarted or restored, or has since forgotten its deletions. */
+const isComplete = (look: Look, last: Horizon) =>
+  look.era === last.era && BigInt(look.next) >= BigInt(last.next) && look.at - last.at < DELETIONS_KEPT_S / 2;
+
 export function createWatch(tables: Tables, clock: Clock) {
   const conversations = new Map<string, Watched>();
-  const listeners = new Set<ChangeListener>();
+  const listeners = new Set<Listener>();
   let horizon: Promise<Horizon> | undefined;
   let mayQueuesHaveMoved = false;
 
-  function wake({ wakers }: Watched): void {
-    for (const waker of wakers) waker();
-  }
-
-  function outdate(watched: Watched): void {
-    watched.known = undefined;
-    watched.outdatings++;
-    wake(watched);
-  }
-
-  /** Without a change, the conversation does not exist. */
-  function compare(watched: Watched, change: Change | undefined): void {
-    const { known } = watched;
-    if (!known || known.instance !== change?.instance || known.version !== (change?.version ?? 0)) outdate(watched);
-  }
-
-  function notice(conversationId: string, change: Change | undefined): void {
-    const watched = conversations.get(conversationId);
-    if (watched) compare(watched, change);
-    for (const listener of listeners) listener(change);
-  }
-
-  async function compareAll(): Promise<void> {
-    const asked = [...conversations];
-    const current = await tables.changes.current(asked.map(([id]) => id));
-    for (const [id, watched] of asked) compare(watched, current.get(id));
-    for (const listener of listeners) listener();
-  }
-
-  function outdateAll(): void {
-    for (const watched of conversations.values()) outdate(watched);
-    for (const listener of listeners) listener();
+  function notice(news: News): void {
+    const named = typeof news === "object" && "conversationId" in news;
+    for (const watched of named ? [conversations.get(news.conversationId)] : conversations.values()) {
+      if (watched && isOutdatedBy(news, watched.known)) outdate(watched);
+    }
+    for (const listener of listeners) listener(news);
   }
 
   async function renumberQueues(): Promise<void> {
@@ -78,11 +76,12 @@ export function createWatch(tables: Tables, clock: Clock) {
   }
 
   async function advance(last: Horizon): Promise<void> {
-    const { changes, ...next } = await tables.changes.since(last);
-    for (const change of changes) notice(change.conversationId, change);
-    if (next.era !== last.era || BigInt(next.next) < BigInt(last.next)) outdateAll();
-    else if (next.deletions !== last.deletions) await compareAll();
-    if (mayQueuesHaveMoved || changes.length > 0 || next.deletions !== last.deletions) await renumberQueues();
+    const look = await tables.changes.since(last);
+    const { changes, deleted, ...next } = look;
+    for (const change of changes) notice(change);
+    if (deleted.length > 0) notice({ deleted });
+    if (!isComplete(look, last)) notice("unknown");
+    if (mayQueuesHaveMoved || changes.length + deleted.length > 0) await renumberQueues();
     horizon = Promise.resolve(next);
   }
 
@@ -116,7 +115,7 @@ export function createWatch(tables: Tables, clock: Clock) {
       if (watched.outdatings !== outdatings) return;
       const { known } = watched;
       if (known) {
-        // Other requests wait on what is known. If it were replaced, the next look would find nothing to wake them for.
+        // Other requests wait on the older reading. Replacing it would hide this change from the next look, so wake them.
         if (known.version !== version || known.instance !== instance || known.stamp !== stamp) outdate(watched);
         return;
       }
@@ -125,7 +124,7 @@ export function createWatch(tables: Tables, clock: Clock) {
       mayQueuesHaveMoved ||= queuePosition !== undefined;
     },
 
-    listen(listener: ChangeListener): () => void {
+    listen(listener: Listener): () => void {
       listeners.add(listener);
       return () => void listeners.delete(listener);
     },

@@ -27,10 +27,10 @@ function ensurePostgres() {
 }
 
 /**
- * Starts an empty server. `stop` ends it and removes its files.
+ * Starts an empty server. `stop` ends it and removes its files. Unless it is `durable`, commits do not wait for the disk.
  * @returns {Promise<{ url: string, programs: string, stop(): Promise<void> }>}
  */
-export async function startPostgres() {
+export async function startPostgres({ durable = false } = {}) {
   const programs = ensurePostgres();
   const home = createHome("postgres");
   const [data, passwordFile] = [join(home.cwd, "data"), join(home.cwd, "password")];
@@ -39,7 +39,7 @@ export async function startPostgres() {
   const setUp = ["--username=postgres", `--pwfile=${passwordFile}`, "--auth=password", "--encoding=UTF8", "--no-sync"];
   await promisify(execFile)(join(programs, "initdb"), [...setUp, data], home);
   const port = await freePort();
-  const args = ["-D", data, "-h", "127.0.0.1", "-p", String(port), "-k", ""];
+  const args = ["-D", data, "-h", "127.0.0.1", "-p", String(port), "-k", "", "-c", `fsync=${durable}`];
   const stop = await startDaemon(join(programs, "postgres"), args, home, "ready to accept connections", "SIGINT");
   return { url: `postgres://postgres:${password}@127.0.0.1:${port}/postgres`, programs, stop };
 }

@@ -1,5 +1,4 @@
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
 import { initialState, step } from "floorkeeper/dm";
 import { HOUR_MS, held, lines, onBothStores, until } from "./rig.mjs";
 
@@ -250,6 +249,29 @@ onBothStores((test) => {
     assert.equal((await waiting({ limit: 1 })).length, 1);
   });
 
+  test("an opt-out outlives its deleted conversation, until the user opts in", async ({ open, requests, rowsOf }) => {
+    const authority = await open({ options: { consent: "implied" } });
+    const { dispatch, call, drain } = authority;
+    const write = (id, text) => dispatch(id, { type: "USER_MESSAGE", messageId: text, text });
+    await dispatch("c1", { type: "USER_OPTED_OUT" });
+    await write("other", "Hello");
+    await drain();
+    for (const id of ["c1", "other"]) await authority.delete(id);
+    assert.equal((await rowsOf("opt_outs")).length, 1);
+    assert.equal((await call("user:c1", "updates?conversationId=c1")).state.mode, "consent_required");
+    assert.equal((await write("c1", "Private")).state.mode, "consent_required");
+
+    await dispatch("c1", { type: "USER_OPTED_IN" });
+    await authority.delete("c1");
+    await write("c1", "Again");
+    await drain();
+    assert.deepEqual(
+      requests.map(({ context }) => context.map(({ text }) => text)),
+      [["Hello"], ["Again"]],
+    );
+    assert.deepEqual(await rowsOf("opt_outs"), []);
+  });
+
   test("a conversation is deleted whole, and a late draft does not bring it back", async ({ open, rowsOf, errors }) => {
     const model = held();
     const authority = await open({ model: { draft: model.port } });
@@ -265,41 +287,4 @@ onBothStores((test) => {
       assert.deepEqual(await rowsOf(table), []);
     assert.deepEqual(errors, []);
   });
-
-  test("a schema from a newer release is refused", async ({ open, exec, schema }) => {
-    await open();
-    await exec(`insert into ${schema}.migrations values (99)`);
-    await assert.rejects(open(), /schema version 99, from a newer floorkeeper/);
-  });
-
-  for (const [fixture, queue, note] of [["database-0.1.0.sql"], ["database-2.sql", "billing", "A regular"]]) {
-    test(`${fixture} opens, and its unfinished work goes on`, async ({ open, exec, handoffs, skip }) => {
-      await exec("drop schema if exists floorkeeper cascade");
-      await exec(readFileSync(new URL(`../fixtures/${fixture}`, import.meta.url), "utf8"));
-      // The first authority ties the clock to the database's time. It then goes back to 10 seconds after the dump.
-      await (await open()).close();
-      skip(1_700_000_010_000 - Date.now());
-      const authority = await open({ schema: "floorkeeper" });
-      const { conversations } = await authority.list({ owner: "ana" });
-      assert.deepEqual(
-        conversations.map((row) => [row.conversationId, row.mode, row.createdAt, row.updatedAt, row.lastMessage.text]),
-        [["owned", "human_active", 1_700_000_000_000, 1_700_000_000_000, "On its way."]],
-      );
-      await authority.reaches("ai_ready");
-      assert.deepEqual(lines(await authority.view("c1")), ANSWERED);
-      assert.equal((await until(() => handoffs[0])).conversationId, "waiting");
-      const waiting = await authority.view("waiting", { role: "agent", agentId: "ana" });
-      assert.deepEqual([waiting.queue, waiting.messages[1]?.text], [queue, note]);
-      assert.deepEqual(await authority.waiting(), [
-        { conversationId: "waiting", reason: "user_requested", since: 1_700_000_000_000, ...(queue && { queue }) },
-      ]);
-
-      const owned = await authority.view("owned");
-      assert.deepEqual(lines(owned), ["user: ¿Dónde está? 🚂", "person_joined", "human: On its way."]);
-      assert.deepEqual([owned.owner, owned.messages[0].translations[0].text], ["ana", "[en] ¿Dónde está? 🚂"]);
-      const repeat = await authority.dispatch("owned", { ...takeOver, agentId: "bo" }, { requestId: "lost-claim" });
-      assert.deepEqual([repeat.rejected.owner, (await authority.audit("owned")).length], ["ana", 4]);
-      assert.equal((await authority.dispatch("new", takeOver)).state.epoch, 1);
-    });
-  }
 });

@@ -154,6 +154,39 @@ test("a heartbeat does not wait behind statements that fill the pool", async (t)
   await Promise.all(crowd);
 });
 
+test("a database that is not UTF-8, or is read-only, is refused with the remedy", async (t) => {
+  const withEncoding = async (name) => {
+    await admin.query(`create database ${name} encoding '${name}' template template0`);
+    return postgres.url.replace(/postgres$/, name);
+  };
+  await assert.rejects(open(t, { database: await withEncoding("latin1") }), /encoding LATIN1.*ENCODING 'UTF8'/);
+  const plain = await open(t, { database: await withEncoding("sql_ascii") });
+  await plain.dispatch("🚂", { ...QUESTION, text: "Thanks 👍\0" });
+  assert.deepEqual(lines(await plain.view("🚂")), ["user: Thanks 👍\0"]);
+
+  const database = await newDatabase("replica");
+  await admin.query("alter database replica set default_transaction_read_only = on");
+  await assert.rejects(open(t, { database }), /read-only. Connect to the primary/);
+});
+
+test("a query cache is refused at the start, and one that is turned on later fails each write", async (t) => {
+  const pool = new pg.Pool({ connectionString: await newDatabase("cached") }).on("error", () => {});
+  let cache = new Map();
+  function query(sql, values) {
+    const key = JSON.stringify([sql, values]);
+    const answer = cache?.get(key) ?? pool.query(sql, values);
+    if (/^select/.test(sql)) cache?.set(key, answer);
+    return answer;
+  }
+  await assert.rejects(open(t, { database: { query } }), /stale answers.*query caching off/);
+  cache = undefined;
+  const authority = await open(t, { database: { query }, onError() {} });
+  t.after(() => pool.end());
+  cache = new Map();
+  await authority.dispatch("c1", OPT_IN);
+  await assert.rejects(authority.dispatch("c1", { type: "REQUEST_HUMAN" }), /stale answers/);
+});
+
 test("an idle connection that breaks is reported without its credentials", async (t) => {
   const errors = [];
   const database = await newDatabase("broken");

@@ -1,6 +1,6 @@
 // What held requests cost the database, and what wakes them.
 import assert from "node:assert/strict";
-import { holdStatement, onBothStores, until } from "./rig.mjs";
+import { authenticate, holdStatement, onBothStores, until } from "./rig.mjs";
 
 const say = ({ dispatch }, text) => dispatch("c1", { type: "USER_MESSAGE", messageId: text, text });
 const texts = ({ messages }) => messages.map(({ message }) => message.text);
@@ -67,6 +67,27 @@ onBothStores((test) => {
     assert.equal((await held).status, 410);
     await settled(one);
     assert.equal(pagesRead(one), before + 1);
+  });
+
+  test("an inbox reads again for a deletion or a change that it would show, and for no other", async ({ open }) => {
+    const refusing = (request, { conversationId }) => conversationId !== "foreign" && authenticate(request);
+    const [one, other] = [await open({}, { authenticate: refusing }), await open()];
+    for (const id of ["old-1", "old-2"]) await one.dispatch(id, { type: "END" });
+    await one.dispatch("c1", { type: "REQUEST_HUMAN" });
+    const inbox = (body, waitMs) => one.call("agent:ana", `inbox?waitMs=${waitMs}`, { method: "POST", body });
+    const listsRead = () => one.link.statements.filter((sql) => sql.includes("owner = ")).length;
+    const { digest } = await inbox("{}", 0);
+    const held = inbox(JSON.stringify({ digest }), 25_000);
+    await until(() => listsRead() === 2);
+    await Promise.all([
+      one.delete("old-1"),
+      other.delete("old-2"),
+      other.dispatch("foreign", { type: "REQUEST_HUMAN" }),
+    ]);
+    await settled(one);
+    assert.equal(listsRead(), 2);
+    await other.delete("c1");
+    assert.deepEqual((await held).lists.waiting, []);
   });
 
   test("a waiting user moves up when someone ahead is claimed or deleted elsewhere", async ({ open, skip }) => {

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { getRequestListener } from "@hono/node-server";
 import express from "express";
-import { listen, PHOTO } from "./network.mjs";
+import { authenticateWithQueues, listen, PHOTO } from "./network.mjs";
 import { authenticate, lines, onBothStores } from "./rig.mjs";
 
 const message = (messageId, text = "Hi") => ({ type: "USER_MESSAGE", messageId, text });
@@ -10,7 +10,7 @@ const USERS =
 const AGENTS = "HUMAN_CLAIMED HUMAN_MESSAGE LEASE_RENEWED HUMAN_TRANSFERRED HUMAN_RELEASED HUMAN_REQUEUED NOTE_ADDED";
 const PIPELINE = `AI_DRAFTED AI_FAILED AI_RECOMMENDED_HUMAN MODERATION_APPROVED MODERATION_REJECTED BOT_DELIVERED
   BOT_SEND_FAILED BOT_DELIVERY_UNKNOWN DELIVERY_RECONCILED RECOVERED TICK AI_HANDED_OFF AI_ATTACHED AI_QUEUED
-  AI_STARTED ROUTED NOTICE_POSTED HUMAN_ENDED SUPERVISOR_ENDED SUPERVISOR_RELEASED SUPERVISOR_REQUEUED constructor`;
+  AI_STARTED ROUTED NOTICE_POSTED constructor`;
 
 onBothStores((test) => {
   test("there is no handler without authenticate, and no way in without its word", async ({ open, errors }) => {
@@ -66,6 +66,9 @@ onBothStores((test) => {
       for (const type of `${types} ${PIPELINE}`.split(/\s+/)) {
         assert.equal((await post(who, { ...fields, type })).status, 403, `${who} ${type}`);
       }
+      for (const type of ["HUMAN_ENDED", "SUPERVISOR_ENDED", "SUPERVISOR_RELEASED", "SUPERVISOR_REQUEUED"]) {
+        assert.ok([400, 403].includes((await post(who, { ...fields, type })).status), `${who} ${type}`);
+      }
     }
     assert.equal(await view("c1"), undefined);
   });
@@ -113,17 +116,17 @@ onBothStores((test) => {
     open,
   }) => {
     const { post, audit, dispatch } = await open();
-    for (const [who, type, logged, mode] of [
-      ["supervisor:sam", "HUMAN_REQUEUED", "SUPERVISOR_REQUEUED", "handoff_pending"],
-      ["supervisor:sam", "HUMAN_RELEASED", "SUPERVISOR_RELEASED", "consent_required"],
-      ["supervisor:sam", "END", "SUPERVISOR_ENDED", "ended"],
-      ["agent:ana", "END", "HUMAN_ENDED", "ended"],
+    for (const [who, type, mode] of [
+      ["supervisor:sam", "HUMAN_REQUEUED", "handoff_pending"],
+      ["supervisor:sam", "HUMAN_RELEASED", "consent_required"],
+      ["supervisor:sam", "END", "ended"],
+      ["agent:ana", "END", "ended"],
     ]) {
       await dispatch("c1", { type: "REOPENED" });
       const { epoch } = (await dispatch("c1", { type: "HUMAN_CLAIMED", agentId: "ana", takeover: true })).state;
       assert.equal((await post(who, { type, epoch })).state.mode, mode);
       const [before, { event, actor }] = (await audit("c1")).slice(-2);
-      assert.deepEqual([before.event.type, event.type, actor.agentId], ["HUMAN_CLAIMED", logged, who.split(":")[1]]);
+      assert.deepEqual([before.event.type, event.type, actor.agentId], ["HUMAN_CLAIMED", type, who.split(":")[1]]);
     }
   });
 
@@ -153,6 +156,42 @@ onBothStores((test) => {
     const [masked, tagged, ...rest] = (await view("c1")).messages;
     assert.deepEqual([masked.text, masked.attachments, masked.metadata], ["****", undefined, { page: "/cart" }]);
     assert.deepEqual([tagged.tags, lines({ messages: rest }), errors.length], [["vip"], ["person_requested"], 4]);
+  });
+
+  test("a field that screen leaves undefined stays as it was", async ({ open }) => {
+    const screen = () => ({ text: undefined, attachments: undefined, refuse: undefined });
+    const { messages } = await (await open({}, { screen })).post("user:c1", { ...message("m1"), attachments: [PHOTO] });
+    assert.deepEqual([messages[0].message.text, messages[0].message.attachments], ["Hi", [PHOTO]]);
+  });
+
+  test("screen is not asked about a repeat, or past the rate, which counts what it refuses", async ({ open }) => {
+    const seen = [];
+    const screen = ({ text }) => (seen.push(text) > 1 ? { refuse: "No." } : { text: "****" });
+    const { post, view } = await open({}, { screen, requestsPerMinute: 3 });
+    for (let count = 0; count < 2; count++) assert.equal((await post("user:c1", message("m1"), "r")).status, 200);
+    const flood = await Promise.all(Array.from({ length: 8 }, () => post("user:c1", message("m2", "Spam"))));
+    assert.deepEqual(flood.map(({ status }) => status).sort(), [422, 422, ...Array(6).fill(429)]);
+    assert.deepEqual([seen, lines(await view("c1"))], [["Hi", "Spam", "Spam"], ["user: ****"]]);
+  });
+
+  test("a request that is refused or rejected makes no conversation", async ({ open, rowsOf }) => {
+    const { post } = await open({}, { authenticate: authenticateWithQueues, screen: () => ({ refuse: "No." }) });
+    const note = { type: "NOTE_ADDED", messageId: "n1", text: "Hi" };
+    for (const event of [note, { type: "HUMAN_CLAIMED", epoch: 0, takeover: true }]) {
+      assert.equal((await post("agent:ana:billing", event)).status, 403);
+    }
+    assert.equal((await post("agent:ana", { type: "HUMAN_CLAIMED", epoch: 0 })).rejected.reason, "wrong_mode");
+    assert.equal((await post("user:c1", message("m1"))).status, 422);
+    assert.deepEqual(await rowsOf("conversations"), []);
+  });
+
+  test("the counts of minutes that are over are cleared away", async ({ open, skip, rowsOf }) => {
+    const { post } = await open();
+    for (const who of ["user:c1", "agent:ana", "agent:bo"]) await post(who, { type: "END", epoch: 9 });
+    assert.equal((await rowsOf("rates")).length, 3);
+    skip(60_000);
+    await post("user:c1", message("m1"));
+    assert.equal((await rowsOf("rates")).length, 1);
   });
 
   test("the default body limit admits the largest message, and each limit is named", async ({ open }) => {

@@ -97,7 +97,7 @@ onBothStores((test) => {
     // More than one batch of them stand first in the waiting list, and first among the deadlines.
     await exec(`insert into ${schema}.conversations (id, version, head, deadline, waiting_since)
         select 'damaged-' || n, 1, '{}', 1, 1 from generate_series(1, 200) n;
-      update ${schema}.conversations set head = replace(head::text, '"format":1', '"format":99')::json where id = 'newer';
+      update ${schema}.conversations set head = replace(head::text, '"format":2', '"format":99')::json where id = 'newer';
       update ${schema}.jobs set job = '{"type":"FROM_THE_FUTURE"}' where instance = ${instanceOf("odd-job")};
       update ${schema}.messages set message = '{}' where instance = ${instanceOf("odd-message")}`);
     const unreadable = async () => [
@@ -167,6 +167,22 @@ onBothStores((test) => {
     await clock.advance(1);
     await second.drain();
     assert.equal((await second.view("c1")).handoffReason, "agent_lost");
+  });
+
+  test("drain does not wait for a pager that is down, and a later one tells the agents", async (rig) => {
+    const { open, skip, rowsOf } = rig;
+    let tries = 0;
+    const notify = () => assert.ok(++tries > 7, "the pager is down");
+    for (let round = 1; round <= 8; round++) {
+      const authority = await open({ notify, pollMs: HOUR_MS });
+      if (round === 1) await authority.dispatch("c1", { type: "REQUEST_HUMAN" });
+      await authority.drain();
+      assert.equal((await rowsOf("jobs")).length, tries > 7 ? 0 : 1);
+      assert.ok(tries >= round);
+      await authority.close();
+      skip(30_000);
+    }
+    assert.equal(tries, 8);
   });
 
   test("with an authority for each request, drain finishes effects and due deadlines", async (rig) => {

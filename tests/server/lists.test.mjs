@@ -1,6 +1,6 @@
 // What a desk reads of the tables: lists, queues, notes and attachments.
 import assert from "node:assert/strict";
-import { lines, onBothStores } from "./rig.mjs";
+import { authenticate, lines, onBothStores } from "./rig.mjs";
 
 const route = ({ conversationId }) => conversationId.split("-")[0];
 const ids = ({ conversations }) => conversations.map(({ conversationId }) => conversationId);
@@ -78,6 +78,19 @@ onBothStores((test) => {
     assert.deepEqual(await positions(), [1, 1, 2]);
     await authority.dispatch("billing-1", claim("ana"));
     assert.deepEqual(await positions(), [undefined, 1, 1]);
+  });
+
+  test("an agent finds their tenant's conversations behind any number of others'", async (rig) => {
+    const ofAcme = (request, { conversationId = "acme" }) => conversationId.startsWith("acme") && authenticate(request);
+    const authority = await rig.open({}, { authenticate: ofAcme });
+    await wait(authority, rig.skip, "acme-1", "globex", "acme-2", "acme-3");
+    await rig.exec(`insert into ${rig.schema}.conversations (id, version, head, waiting_since)
+      select 'globex-' || n, version, head, waiting_since
+      from ${rig.schema}.conversations, generate_series(1, 4500) n where id = 'globex'`);
+    const { lists } = await authority.call("agent:ana", "inbox", { method: "POST", body: "{}" });
+    const { waiting } = await authority.call("agent:ana", "waiting?limit=2");
+    assert.deepEqual(ids({ conversations: lists.waiting }), ["acme-1", "acme-2", "acme-3"]);
+    assert.deepEqual(ids({ conversations: waiting }), ["acme-1", "acme-2"]);
   });
 
   test("an agent's queues decide whether they get a view", async ({ open, skip }) => {

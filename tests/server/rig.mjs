@@ -28,11 +28,19 @@ const STORES = {
 export const HOUR_MS = 3_600_000;
 const QUICK = { modelMs: 1, moderationMs: 1, sendMs: 1, lookUpMs: 1, notifyMs: 1, translateMs: 1 };
 /** A loaded machine must not fire a deadline, so they are far off and tests move the clock. */
-const PATIENT = { modelMs: HOUR_MS, moderationMs: HOUR_MS, sendMs: HOUR_MS, leaseMs: HOUR_MS, waitMs: 9 * HOUR_MS };
+const PATIENT = {
+  modelMs: HOUR_MS,
+  moderationMs: HOUR_MS,
+  sendMs: HOUR_MS,
+  leaseMs: HOUR_MS,
+  waitMs: 9 * HOUR_MS,
+  confirmMs: HOUR_MS,
+  toolMs: HOUR_MS,
+};
 
 /** Gives the first truthy value of `look`. */
 export async function until(look) {
-  for (const giveUp = Date.now() + 60_000; Date.now() < giveUp; await sleep(10)) {
+  for (const giveUp = Date.now() + 60_000; Date.now() < giveUp; await sleep(5)) {
     const value = await look();
     if (value) return value;
   }
@@ -46,21 +54,30 @@ export function authenticate(request) {
   return role && { role: "agent", agentId: id, agentLabel: id.toUpperCase(), supervisor: role === "supervisor" };
 }
 
-export const onBothStores = (define) => onStores(STORES, define);
-export const onPostgres = (define) => onStores({ PostgreSQL: STORES.PostgreSQL }, define);
+/** The definitions that `onBothStores` has collected, while `repeatOnPGlite` loads the test files. */
+let collected;
 
-function onStores(stores, define) {
-  for (const [name, openStore] of Object.entries(stores)) {
-    describe(name, () => {
-      let store;
-      let count = 0;
-      before(async () => {
-        store = await openStore();
-      });
-      after(() => store.close());
-      define((title, run) => test(title, (t) => run(rig(t, store, `test_${++count}`))));
+export const onPostgres = (define) => onStore("PostgreSQL", [define]);
+
+/** Defines tests on PostgreSQL. PGlite takes seconds to start, so `pglite.test.mjs` repeats them all on one instance. */
+export const onBothStores = (define) => (collected ? collected.push(define) : onPostgres(define));
+
+export async function repeatOnPGlite(files) {
+  collected = [];
+  for (const file of files) await import(file);
+  onStore("PGlite", collected);
+}
+
+function onStore(name, definitions) {
+  describe(name, () => {
+    let store;
+    let count = 0;
+    before(async () => {
+      store = await STORES[name]();
     });
-  }
+    after(() => store.close());
+    for (const define of definitions) define((title, run) => test(title, (t) => run(rig(t, store, `test_${++count}`))));
+  });
 }
 
 function rig(t, { database, exec }, schema) {

@@ -10,14 +10,13 @@ const marked = (word) => ({ text: word, attachments: [{ ...PHOTO, url: `/${word}
 
 const EVENT_TYPES =
   `USER_MESSAGE USER_OPTED_IN USER_CANCELLED_REPLY USER_CANCELLED_REQUEST END REOPENED TRANSLATE NOTE_ADDED
-  HUMAN_CLAIMED HUMAN_MESSAGE LEASE_RENEWED HUMAN_TRANSFERRED HUMAN_REQUEUED HUMAN_RELEASED SUPERVISOR_ENDED`.split(
-    /\s+/,
-  );
+  HUMAN_CLAIMED HUMAN_MESSAGE LEASE_RENEWED HUMAN_TRANSFERRED HUMAN_REQUEUED HUMAN_RELEASED SUPERVISOR_ENDED
+  TYPING MARK_READ MESSAGE_ERASED TOOL_CONFIRMED TOOL_DECLINED`.split(/\s+/);
 
 /** Calls every route. Each event names the message `n1` and a stale epoch, so little changes. */
 async function tryEveryRoute({ call }, who, conversationId, types = EVENT_TYPES) {
   const { error } = await call(who, "unknown");
-  const fields = { epoch: 999, messageId: "n1", text: "Hi", language: "de", toAgentId: "bo" };
+  const fields = { epoch: 999, messageId: "n1", text: "Hi", language: "de", toAgentId: "bo", callId: "x" };
   const bodies = {
     events: types.map((type) => ({ event: { ...fields, type } })),
     inbox: [{ opened: [{ conversationId }] }],
@@ -75,7 +74,7 @@ onBothStores((test) => {
     const { given, ports } = watchedPorts(t, () => drafts.shift());
     const review = held();
     const policy = { notices: true, context: { history: "with_agents" }, moderation: { review: review.port } };
-    const authority = await open({ ...ports, ...policy }, { hideAgentIds: true, requestsPerMinute: 1e6 });
+    const authority = await open({ ...ports, ...policy }, { requestsPerMinute: 1e6 });
     const net = network(authority.endpoint().fetch);
     const user = await authority.join("user:c1", { fetch: net.fetch });
     const views = [];
@@ -155,7 +154,7 @@ onBothStores((test) => {
       await authority.reaches("handoff_pending");
       await authority.dispatch("c1", said("n1", "SECRET-message"));
       await authority.dispatch("c2", { ...said("m1", "Mine to see"), requiresHuman: true });
-      const before = await authority.view("c1");
+      const [before, trail] = [await authority.view("c1"), await authority.audit("c1")];
 
       const net = network(authority.endpoint().fetch);
       const inbox = await joinInbox(t, authority, who, { fetch: net.fetch });
@@ -167,13 +166,15 @@ onBothStores((test) => {
       }
       const ofC1 = answers.filter(({ route }) => route !== "waiting" && route !== "inbox");
       assert.deepEqual(
-        ofC1.filter(({ status, error }) => status !== 401 && status !== 403 && !/names no message/.test(error)),
+        ofC1.filter(({ status }) => status !== 401 && status !== 403),
         [],
       );
       assert.doesNotMatch(everything([answers, net.answers]), /SECRET/);
       assert.match(everything(net.answers), /Mine to see/);
+      const lists = answers.flatMap(({ waiting, lists }) => waiting ?? lists?.waiting ?? []);
+      assert.deepEqual([...new Set(lists.map(({ conversationId }) => conversationId))], ["c2"]);
       assert.doesNotMatch(everything(inbox.getView()), /c1/);
-      assert.deepEqual(await authority.view("c1"), before);
+      assert.deepEqual([await authority.view("c1"), await authority.audit("c1")], [before, trail]);
     });
   }
 

@@ -15,6 +15,7 @@ const authority = await createAuthority({
   database: postgres.url,
   clock: { now: () => now(), setTimer: () => () => {} },
   model: { draft: stuck.port },
+  moderation: "none",
   notify: stuck.port,
   route: () => "billing",
   translate: async ({ text, language }) => ({ text: `[${language}] ${text}` }),

@@ -1,7 +1,6 @@
 // Runs statements: in which order, and again if the database asks for that.
 import { createSlots } from "../slots.js";
-import type { Connections, Database } from "./types.js";
-import { pause } from "./waiting.js";
+import { type Connections, type Database, pause } from "./driver.js";
 
 /** A statement waits for its turn as long as others succeed, and gives up when none has for this long. */
 const STANDSTILL_MS = 30_000;
@@ -16,7 +15,7 @@ export interface Statements {
   request: Query;
   /** For work that has begun: commits, jobs and deadlines. */
   ongoing: Query;
-  /** It waits behind none of the others. */
+  /** For keeping the hold on jobs. It does not wait behind the other two. */
   heartbeat: Query;
 }
 

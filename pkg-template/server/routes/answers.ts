@@ -1,8 +1,8 @@
 // All that the routes tell a party of one conversation passes through here.
-import { type Audience, messageFor, stateFor } from "../../dm/audience.js";
+import { type Audience, messageFor, pieceFor, stateFor } from "../../dm/audience.js";
 import { admits } from "../../dm/pure.js";
-import { type Answer, type Cursor, type Identity, type Page, Refusal, type Update } from "../../dm/remote/protocol.js";
-import type { Reading } from "../reader.js";
+import type { Answer, Cursor, Identity, Page, Update } from "../../dm/remote/protocol.js";
+import { otherQueue, type Reading } from "../reader.js";
 import { type Exchange, selfOf } from "./exchange.js";
 
 export function audienceOf({ hideAgentIds }: Exchange, identity: Identity): Audience {
@@ -10,8 +10,6 @@ export function audienceOf({ hideAgentIds }: Exchange, identity: Identity): Audi
 }
 
 export const positionOf = ({ since = 0, instance, stamp }: Cursor) => ({ since, instance, stamp });
-
-export const otherQueue = () => new Refusal(403, "the conversation is in none of this agent's queues");
 
 export function pageFor({ messages, olderBefore }: Page, audience: Audience): Page {
   const shown = messages.flatMap(({ position, message: stored }) => {
@@ -35,6 +33,7 @@ export function answerFor(exchange: Exchange, identity: Identity, reading: Readi
     version,
     instance,
     ...pageFor(reading, audience),
+    pieces: reading.pieces?.flatMap((piece) => pieceFor(piece, audience) ?? []),
     state: stateFor(state, audience),
     self: selfOf(identity),
   };

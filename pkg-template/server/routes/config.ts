@@ -1,5 +1,7 @@
+// What an app passes to `authority.handler`.
+import { requireCount, requireKeys, requireOption, requireType } from "../../core/config.js";
 import type { Content } from "../../dm/message.js";
-import type { Identity } from "../../dm/remote/protocol.js";
+import { type Identity, LONGEST_POLL_MS } from "../../dm/remote/protocol.js";
 
 /** A message that a user or an agent has sent, before it is stored. */
 export interface ScreenedMessage extends Content {
@@ -19,25 +21,43 @@ export type ScreenVerdict = Partial<Pick<ScreenedMessage, "text" | "tags" | keyo
 export interface HandlerConfig {
   /**
    * Says who made a request, or gives nothing to refuse it. `conversationId` is the one that the request names: give it
-   * back only if it is this user's, and refuse an agent who may not see it. The waiting list names none. An inbox asks
-   * once with none, and then about each conversation that it would list or open.
+   * back only if it is this user's, and refuse an agent who may not see it. The waiting list and the inbox ask
+   * once with none, and then about each conversation that they would list or open.
    */
   authenticate(
     request: Request,
     asked: { conversationId: string | undefined },
   ): Identity | null | undefined | Promise<Identity | null | undefined>;
-  /** Sees each incoming message first, and gives nothing to store it as it is. A repeated request is screened again. */
+  /** Sees each incoming message that is within its sender's rate, and gives nothing to store it as it is. */
   screen?(
     message: ScreenedMessage,
     from: { conversationId: string; identity: Identity; request: Request },
     // biome-ignore lint/suspicious/noConfusingVoidType: a function that only looks has no `return`
   ): ScreenVerdict | void | Promise<ScreenVerdict | void>;
-  /** Users get agents' labels, and never their ids. Default `false`. */
+  /** Users get agents' labels, and never their ids. Default `true`. */
   hideAgentIds?: boolean;
   /** The largest request body. The default, 2,097,152, admits every message within the limits. */
   maxBodyBytes?: number;
-  /** How many messages and other actions the user, and each agent, may send to one conversation. Default 60. */
+  /**
+   * How many messages and other actions the user, and each agent, may send to one conversation. Typing, read marks and
+   * a call's reports have rates of their own. Default 60.
+   */
   requestsPerMinute?: number;
   /** How long a poll with nothing new is held open. Keep it below any proxy's time limit. Default and most: 25,000. */
   holdMs?: number;
+}
+
+export type HandlerSettings = ReturnType<typeof readHandlerConfig>;
+
+export function readHandlerConfig(config: HandlerConfig) {
+  requireOption(typeof config?.authenticate === "function", "authenticate", "must be a function");
+  requireKeys(config, "config", "authenticate screen hideAgentIds maxBodyBytes requestsPerMinute holdMs".split(" "));
+  // The longest message has about 270,000 UTF-16 units, and JSON may spend six bytes on each.
+  const { maxBodyBytes = 2 ** 21, requestsPerMinute = 60, holdMs = LONGEST_POLL_MS, hideAgentIds = true } = config;
+  requireType(config.screen, "screen", "function");
+  requireType(hideAgentIds, "hideAgentIds", "boolean");
+  requireCount(maxBodyBytes, "maxBodyBytes");
+  requireCount(requestsPerMinute, "requestsPerMinute");
+  requireCount(holdMs, "holdMs");
+  return { app: config, maxBodyBytes, requestsPerMinute, holdMs, hideAgentIds };
 }

@@ -3,9 +3,22 @@ import { requireOption } from "../../core/config.js";
 import { requireField } from "../../core/error.js";
 import { compact } from "../../dm/message.js";
 import { type Cursor, type Identity, LONGEST_POLL_MS, Refusal, type Self } from "../../dm/remote/protocol.js";
-import type { HandlerParts } from "../parts.js";
+import type { Settings } from "../../dm/settings.js";
+import type { Feed } from "../feed.js";
+import type { Lists } from "../lists.js";
 import { MAX_INTEGER } from "../tables/rows.js";
-import type { HandlerSettings } from "./settings.js";
+import type { Writer } from "../writer.js";
+import type { HandlerSettings } from "./config.js";
+
+/** What the routes get from the authority. */
+export interface HandlerParts {
+  writer: Pick<Writer, "submit" | "admit">;
+  feed: Pick<Feed, "read" | "older" | "hold">;
+  waiting: Lists["waiting"];
+  /** Its clock shows the database's time. */
+  settings: Settings;
+  closing: AbortSignal;
+}
 
 export interface Exchange extends HandlerParts, HandlerSettings {
   request: Request;
@@ -41,7 +54,7 @@ export async function identify({ app, request, settings }: Exchange, conversatio
 /** `identify` refuses a user when no conversation is named, so this gives an agent. */
 export const identifyAgent = (exchange: Exchange) => identify(exchange) as Promise<AgentIdentity>;
 
-/** The app's identity may hold more, such as its whole session. None of that leaves. */
+/** Copies only the known fields, because the app's identity may hold more, such as its whole session. */
 export function selfOf(identity: Identity): Self {
   if (identity.role === "user") return { role: "user" };
   const { role, agentId, agentLabel, supervisor, queues } = identity;

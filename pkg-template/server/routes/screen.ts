@@ -23,28 +23,35 @@ function checked({ messageId, tags, ...given }: Fields): Fields {
   return { messageId, text, tags, attachments, metadata };
 }
 
-/** Gives the command to store. Any that is no message passes as it is. */
+/** The message that an event brings, if it brings one. Throws if it is past a limit. */
+export function checkedMessage(event: Command): ScreenedMessage | undefined {
+  const fields = event as Fields;
+  if (event.type === "USER_MESSAGE") return compact({ ...checked(fields), author: "user" });
+  const isAnswer = event.type === "TOOL_CONFIRMED" || event.type === "TOOL_DECLINED";
+  // A confirmation that was spoken brings its words.
+  if (isAnswer && fields.text !== undefined) return compact({ ...checked(fields), author: "user" });
+  if (event.type !== "HUMAN_MESSAGE" && event.type !== "NOTE_ADDED") return undefined;
+  const note = event.type === "NOTE_ADDED" || undefined;
+  return compact({ ...checked({ ...fields, tags: undefined }), author: "human", note });
+}
+
+/** Asks the app's `screen`, and gives the fields to store. A field that it leaves `undefined` stays as it was. */
 export async function screened(
   { app, request, settings }: Exchange,
-  command: Command,
+  message: ScreenedMessage,
   from: { conversationId: string; identity: Identity },
-): Promise<Command> {
-  if (!("text" in command)) return command;
-  const fields = checked(command as Fields);
-  const author = from.identity.role === "user" ? "user" : "human";
-  const message: ScreenedMessage = compact({ ...fields, author, note: command.type === "NOTE_ADDED" || undefined });
+): Promise<Fields> {
   let sentence: string;
   try {
-    const verdict: ScreenVerdict = (await app.screen?.(message, { ...from, request })) ?? {};
-    requireKeys(verdict, "screen's answer", [...Object.keys(fields), "author", "note", "refuse"]);
-    if (!("refuse" in verdict)) {
-      return { ...command, ...checked({ ...fields, ...verdict, messageId: fields.messageId }) } as Command;
-    }
-    requireType(verdict.refuse ?? null, "screen's answer.refuse", "string");
+    const given = (await app.screen?.({ ...message }, { ...from, request })) ?? {};
+    requireKeys(given, "screen's answer", "messageId author note text tags attachments metadata refuse".split(" "));
+    const verdict: ScreenVerdict = compact(given);
+    if (!("refuse" in verdict)) return checked({ ...message, ...verdict, messageId: message.messageId });
+    requireType(verdict.refuse, "screen's answer.refuse", "string");
     sentence = verdict.refuse;
   } catch (error) {
     settings.report(error, { source: "listener", conversationId: from.conversationId });
-    // A 5xx would be repeated without end, and hold up all that the sender does next.
+    // A client repeats a request that gets a 5xx, which would hold up all that the sender does next.
     sentence = "the message could not be screened";
   }
   throw new Refusal(422, sentence);

@@ -1,5 +1,6 @@
 // Reading a conversation for a write, and the commit.
 import type { Job } from "../../dm/effects/job.js";
+import { asHeard, isShown, type Piece, type Placed } from "../../dm/message.js";
 import type { Rejection } from "../../generated/dm.js";
 import type { AuditEntry } from "../api.js";
 import type { Statements } from "../database/statements.js";
@@ -7,10 +8,9 @@ import {
   type ConversationKey,
   type ConversationRow,
   escaped,
-  type Placed,
+  type MessageRow,
   type StoredHead,
   unescaped,
-  type Versioned,
 } from "./rows.js";
 
 export interface Receipt {
@@ -22,12 +22,32 @@ export interface Loaded extends ConversationRow {
   waitingSince: number | null;
   updatedAt: number;
   /** The message that was asked for, if it exists. */
-  found: Placed | null;
+  found: MessageRow | null;
   /** The answer to the request that was asked for, if it was seen before. */
   receipt: Receipt | null;
   /** Its jobs, if they were asked for and it has any. */
   jobs: Pick<NewJob, "version" | "place">[] | null;
 }
+
+/** What to read with a conversation. */
+export interface Wanted {
+  conversationId: string;
+  messageId?: string;
+  requestId?: string;
+  withJobs?: boolean;
+  /** Counts the request under this name, unless it is a repeat or `most` were counted in this minute. */
+  rate?: { counter: string; most: number; now: number };
+}
+
+export interface Lookup {
+  row?: Loaded;
+  /** There is no row, and the user of a deleted conversation with this id had opted out. */
+  optedOut?: boolean;
+  /** The request is over its rate, in the minute that began at this time. */
+  limitedSince?: number;
+}
+
+type Versioned<Row> = Row & { version: number };
 
 export interface NewJob {
   version: number;
@@ -47,29 +67,50 @@ export interface Changes {
   updatedAt: number;
   /** The agent who has the conversation, or whose claim is parked. */
   owner: string | undefined;
-  messages: Versioned[];
+  added: Versioned<Placed>[];
+  /** Each replaces a stored message, and that message's pieces. */
+  amended: Versioned<Placed>[];
+  pieces: Versioned<{ piece: Piece }>[];
   audit: AuditEntry[];
   jobs: NewJob[];
   request?: { id: string; receipt: Receipt };
   /** The version of the job that these changes finish. */
   finished?: number;
+  /** The versions of the jobs that hold an erased message's text. */
+  erasedJobs: number[];
 }
 
 const json = (value: unknown) => JSON.stringify(value);
 
 /** What `commit_conversation` takes. Each document travels as text, because `jsonb` cannot hold every string. */
-function toColumns({ head, owner, messages, audit, jobs, request, ...plain }: Changes, holder: string, until: number) {
-  const toRow = ({ position, version, message }: Versioned) => {
-    return { id: escaped(message.messageId), position, version, author: message.author, message: json(message) };
+function toColumns(changes: Changes, holder: string, until: number) {
+  const { head, owner, added, amended, pieces, audit, jobs, request, finished, erasedJobs, ...plain } = changes;
+  const { mode, queue = "", optedOut = false, readMarks = [] } = head.state;
+  const messages = [...amended, ...added];
+  const toRow = ({ position, version, message }: Versioned<Placed>) => {
+    const { messageId, author } = message;
+    return {
+      id: escaped(messageId),
+      position,
+      version,
+      author,
+      shown: isShown(asHeard(message)),
+      message: json(message),
+    };
   };
   return {
     ...plain,
     head: json(head),
-    mode: head.state.mode,
+    mode,
     owner: owner === undefined ? null : escaped(owner),
-    queue: escaped(head.state.queue ?? ""),
+    queue: escaped(queue),
+    optedOut,
+    readMarks: Object.fromEntries(readMarks.map(({ agentId = "", position }) => [escaped(agentId), position])),
     messages: messages.filter(({ message }) => !message.note).map(toRow),
     notes: messages.filter(({ message }) => message.note).map(toRow),
+    amendedIds: amended.map(({ message }) => escaped(message.messageId)),
+    pieces: pieces.map(({ version, piece }) => ({ version, id: escaped(piece.messageId), piece: json(piece) })),
+    endedJobs: finished === undefined ? erasedJobs : [finished, ...erasedJobs],
     audit: audit.map((entry) => ({ version: entry.version, entry: json(entry) })),
     jobs: jobs.map(({ version, job, place, isHeld }) => {
       return { version, job: json(job), place, holder: isHeld ? holder : null, until: isHeld ? until : 0 };
@@ -86,19 +127,23 @@ export function createConversationQueries(
   heldUntil: () => number,
 ) {
   return {
-    async load(
-      wanted: { conversationId: string; messageId?: string; requestId?: string; withJobs?: boolean },
-      isRequest: boolean,
-    ): Promise<Loaded | undefined> {
-      const { conversationId, messageId, requestId, withJobs } = wanted;
-      const [row] = await (isRequest ? request : ongoing)<{ loaded: Omit<Loaded, "conversationId"> | null }>(
-        `select ${schema}.load_conversation($1, $2, $3, $4) as loaded`,
+    async load({ conversationId, messageId, requestId, withJobs, rate }: Wanted, isRequest: boolean): Promise<Lookup> {
+      const [answer] = await (isRequest ? request : ongoing)<{ found: Lookup }>(
+        `select ${schema}.load_conversation($1, $2, $3, $4, $5, $6, $7) as found`,
         escaped(conversationId),
         messageId ? escaped(messageId) : null,
         requestId ?? null,
         withJobs ?? false,
+        rate?.counter ?? null,
+        rate?.most ?? null,
+        rate?.now ?? null,
       );
-      return row?.loaded ? { ...row.loaded, conversationId } : undefined;
+      const { row, optedOut, limitedSince } = answer?.found ?? {};
+      return {
+        row: row ? { ...row, conversationId } : undefined,
+        optedOut: optedOut ?? undefined,
+        limitedSince: limitedSince ?? undefined,
+      };
     },
 
     /**
@@ -133,7 +178,7 @@ export function createConversationQueries(
       return (await request<{ instance: string }>(sql, escaped(id)))[0]?.instance;
     },
 
-    /** Those with a deadline that has passed, but for the instances to skip. */
+    /** The conversations whose deadline has passed, without the instances in `skipped`. */
     due(now: number, skipped: readonly string[], limit: number): Promise<ConversationKey[]> {
       return ongoing(
         `select ${unescaped("id")} as "conversationId", instance::text from ${schema}.conversations

@@ -1,4 +1,4 @@
-// Which process holds a job, and whether its send has begun.
+// Which process holds a job, and whether its send or its tool has begun.
 import type { Job } from "../../dm/effects/job.js";
 import type { Statements } from "../database/statements.js";
 import { type ConversationKey, type StoredHead, unescaped } from "./rows.js";
@@ -17,16 +17,16 @@ export interface FreeJob extends StoredJob {
   head: StoredHead;
   /** How many of its holders have gone silent, the last one included. */
   crashes: number;
+  /** How often it has failed and been put back. */
+  retries: number;
 }
 
 export const nameOf = ({ instance, version }: JobKey) => `${instance} ${version}`;
 
 const columns = (keys: readonly JobKey[]) => [keys.map(({ instance }) => instance), keys.map(({ version }) => version)];
 const NAMED = "(j.instance, j.version) in (select * from unnest($1::bigint[], $2::integer[]))";
-/** A job of schema 1 has only `held_until`. */
-const UNTIL = "coalesce(j.holder_until, j.held_until)";
-/** A job that was let go, or that waited for its turn, is held until zero. */
-const CRASHES = `j.crashes + (${UNTIL} > 0)::integer`;
+/** A free job that still names a holder was left by a crash. */
+const CRASHES = "j.crashes + (j.holder is not null)::integer";
 
 export function createJobQueries(
   { ongoing, heartbeat }: Statements,
@@ -38,12 +38,13 @@ export function createJobQueries(
     /** Free jobs whose turn it is, of one instance or of all. `skipped` has instances, and names of jobs. */
     free(now: number, instance: string | undefined, skipped: readonly string[], limit: number): Promise<FreeJob[]> {
       return ongoing(
-        `select ${unescaped("c.id")} as "conversationId", j.instance::text, j.version, job, head, ${CRASHES} as crashes
+        `select ${unescaped("c.id")} as "conversationId", j.instance::text, j.version, job, head, retries,
+          ${CRASHES} as crashes
         from ${schema}.jobs j join ${schema}.conversations c using (instance)
-        where ${UNTIL} <= $1 and ($2::bigint is null or j.instance = $2)
+        where holder_until <= $1 and ($2::bigint is null or j.instance = $2)
           and not array[j.instance::text, j.instance || ' ' || j.version] && $3::text[]
           and not exists (select from ${schema}.jobs where instance = j.instance and place < j.place)
-        order by ${CRASHES}, ${UNTIL} limit $4`,
+        order by ${CRASHES}, holder_until limit $4`,
         now,
         instance ?? null,
         skipped,
@@ -55,9 +56,9 @@ export function createJobQueries(
     async take(keys: readonly JobKey[], now: number): Promise<Set<string>> {
       const taken = await ongoing<JobKey>(
         `with free as materialized (
-          select instance, version from ${schema}.jobs j where ${NAMED} and ${UNTIL} <= $3 for update skip locked
+          select instance, version from ${schema}.jobs j where ${NAMED} and holder_until <= $3 for update skip locked
         )
-        update ${schema}.jobs j set holder = $4, holder_until = $5, held_until = 'infinity', crashes = ${CRASHES}
+        update ${schema}.jobs j set holder = $4, holder_until = $5, crashes = ${CRASHES}
         from free where (j.instance, j.version) = (free.instance, free.version)
         returning j.instance::text, j.version`,
         ...columns(keys),
@@ -93,7 +94,7 @@ export function createJobQueries(
       );
     },
 
-    /** Marks a send as begun, if this process still holds it. Gives nothing if it does not. */
+    /** Marks a send or a tool as begun, if this process still holds it. Gives nothing if it does not. */
     async markBegun({ instance, version }: JobKey): Promise<{ wasBegun: boolean; head: StoredHead } | undefined> {
       const [marked] = await ongoing<{ wasBegun: boolean; head: StoredHead }>(
         `with own as materialized (
@@ -108,6 +109,24 @@ export function createJobQueries(
       );
       return marked;
     },
+
+    /** Lets go of a job that has failed, so that any process tries it again at `retryAt`. */
+    async postpone({ instance, version }: JobKey, retryAt: number): Promise<void> {
+      await ongoing(
+        `update ${schema}.jobs set holder = null, holder_until = $4, retries = retries + 1
+        where instance = $1 and version = $2 and holder = $3`,
+        instance,
+        version,
+        holder,
+        retryAt,
+      );
+    },
+
+    ofInstance: (instance: string) =>
+      ongoing<Pick<StoredJob, "version" | "job">>(
+        `select version, job from ${schema}.jobs where instance = $1`,
+        instance,
+      ),
 
     async finish({ instance, version }: JobKey): Promise<void> {
       const sql = `delete from ${schema}.jobs where instance = $1 and version = $2 and holder = $3`;

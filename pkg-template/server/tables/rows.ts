@@ -1,18 +1,10 @@
 // The shapes of stored rows, and how values become columns.
 import type { Head } from "../../dm/commit/head.js";
-import type { StoredMessage } from "../../dm/message.js";
-
-/** How many requests a party has made in its current minute. */
-export interface Rate {
-  party: string;
-  since: number;
-  count: number;
-}
+import type { Piece, Placed } from "../../dm/message.js";
 
 /** All of a conversation that an event needs. Its size does not grow with the transcript. */
 export interface StoredHead extends Head {
   messageCount: number;
-  rates: Rate[];
 }
 
 export interface ConversationKey {
@@ -28,13 +20,9 @@ export interface ConversationRow extends ConversationKey {
   head: StoredHead;
 }
 
-export interface Placed {
-  position: number;
-  message: StoredMessage;
-}
-
-export interface Versioned extends Placed {
-  version: number;
+/** A message as it is read. A reply that is being written has its first text in `message`, and the rest in `pieces`. */
+export interface MessageRow extends Placed {
+  pieces: Piece[] | null;
 }
 
 /** The largest value of an `integer` column, and so of a version or a position. */
@@ -45,6 +33,14 @@ export const escaped = (id: string) => JSON.stringify(id).slice(1, -1);
 
 /** Selects an escaped id as JSON, which the driver parses back into the id. */
 export const unescaped = (column: string) => `('"' || ${column} || '"')::json`;
+
+/** Stands for an id in the tables that outlive its conversation. */
+export const idHash = (text: string) => `sha256(convert_to(${text}, 'UTF8'))`;
+
+/** Selects a `MessageRow` from a table of messages, named `m`. */
+export const messageRow = (schema: string) =>
+  `json_build_object('position', position, 'message', message, 'pieces',
+    (select json_agg(piece order by version) from ${schema}.pieces where instance = m.instance and id = m.id))`;
 
 /** Selects a `ConversationRow` from the conversations table, named `c`. */
 export const CONVERSATION_ROW = `${unescaped("c.id")} as "conversationId", c.instance::text, c.version, c.head`;

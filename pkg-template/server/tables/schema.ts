@@ -1,7 +1,8 @@
 import { FloorkeeperError } from "../../core/error.js";
+import type { Database } from "../database/driver.js";
 import { type Query, retrying } from "../database/statements.js";
-import type { Database } from "../database/types.js";
 import { routines } from "./routines.js";
+import { idHash } from "./rows.js";
 
 // These cut a field from a document's text, because `->` throws on a U+0000 anywhere in it.
 const modeIn = (head: string) => `substring(${head}::text from '"mode": ?"([a-z_]+)')`;
@@ -9,18 +10,14 @@ const ownerIn = (head: string) =>
   String.raw`substring(${head}::text from $re$"(?:agentId|pendingAgentId)": ?"((?:[^"\\]|\\.)*)"$re$)`;
 export const timeIn = (entry: string) => `substring(${entry}::text from '"at": ?([0-9]+)')`;
 
-/** Never waits long for a lock, which would deadlock a running process, or stall them all behind a backup. */
-const lockTogether = (tables: string) =>
-  `set local lock_timeout = 200;
-  loop begin
-    lock table ${tables};
-    exit;
-  exception when lock_not_available then perform pg_sleep(0.2);
-  end; end loop;
-  set local lock_timeout to default;`;
+/** A migration gives up after waiting this long for its tables, as it would behind a backup. */
+const LOCK_TIMEOUT_MS = 60_000;
+
+/** How long the record of a deletion is kept for other processes to notice. */
+export const DELETIONS_KEPT_S = 3600;
 
 /**
- * Each entry takes the schema to the next version. Append to the list, and never change an entry.
+ * Each entry takes the schema to the next version. Append to the list: databases exist at every version.
  * Times are Unix milliseconds. Documents are `json`, because `jsonb` cannot hold every string.
  */
 const migrations = (schema: string) => [
@@ -69,11 +66,8 @@ const migrations = (schema: string) => [
     primary key (instance, version)
   );`,
 
-  // Processes of schema 1 keep running during an upgrade, and know none of this. So a trigger fills the new columns for
-  // them, their jobs count as begun, notes are in a table that they never read, and `held_until` is infinite on a job
-  // that they must not take over.
-  `${lockTogether(`${schema}.conversations, ${schema}.jobs`)}
-  alter table ${schema}.conversations
+  // Schema 1 did not record which sends had begun. Its jobs are all marked as begun, so that none is sent twice.
+  `alter table ${schema}.conversations
     add mode text, add owner text, add queue text not null default '',
     add created_at double precision, add updated_at double precision,
     add changed_by bigint;
@@ -85,19 +79,6 @@ const migrations = (schema: string) => [
     updated_at = coalesce((select ${timeIn("entry")}::float8 from ${schema}.audit
       where instance = c.instance and entry::text not like '%"type":"LEASE_RENEWED"%' order by version desc limit 1), 0);
 
-  create function ${schema}.describe_conversation() returns trigger language plpgsql as $body$ begin
-    new.mode := ${modeIn("new.head")};
-    new.owner := ${ownerIn("new.head")};
-    new.updated_at := floor(extract(epoch from clock_timestamp()) * 1000);
-    new.created_at := coalesce(new.created_at, new.updated_at);
-    new.changed_by := txid_current();
-    return new;
-  end $body$;
-  create trigger describe_new before insert on ${schema}.conversations for each row
-    when (new.changed_by is null) execute function ${schema}.describe_conversation();
-  create trigger describe_changed before update of head on ${schema}.conversations for each row
-    when (new.changed_by = old.changed_by) execute function ${schema}.describe_conversation();
-
   create index on ${schema}.conversations (changed_by);
   create index on ${schema}.conversations (updated_at, instance);
   create index on ${schema}.conversations (mode, updated_at, instance);
@@ -105,15 +86,6 @@ const migrations = (schema: string) => [
   create index on ${schema}.conversations (queue, updated_at, instance) where queue <> '';
   create index on ${schema}.conversations (queue, waiting_since, instance) where waiting_since is not null;
   analyze ${schema}.conversations;
-
-  create table ${schema}.deletions (count bigint primary key);
-  insert into ${schema}.deletions values (0);
-  create function ${schema}.count_deletion() returns trigger language plpgsql as $body$ begin
-    update ${schema}.deletions set count = count + 1 where exists (select from deleted);
-    return null;
-  end $body$;
-  create trigger count_deletion after delete on ${schema}.conversations referencing old table as deleted
-    execute function ${schema}.count_deletion();
 
   create table ${schema}.notes (
     like ${schema}.messages including indexes,
@@ -124,13 +96,65 @@ const migrations = (schema: string) => [
     add holder text, add holder_until double precision,
     add begun boolean not null default true,
     add crashes integer not null default 0,
-    add place integer;
+    add place integer;`,
+
+  // The first two statements drop what the release of schema 2 installed beside its tables.
+  `drop function if exists ${schema}.describe_conversation, ${schema}.count_deletion,
+    ${schema}.load_conversation, ${schema}.commit_conversation cascade;
+  drop table if exists ${schema}.deletions;
+
+  update ${schema}.jobs set holder_until = held_until where holder_until is null;
+  alter table ${schema}.jobs
+    drop held_until, alter holder_until set not null, alter begun set default false,
+    add retries integer not null default 0;
+
+  alter table ${schema}.conversations add opted_out boolean not null default false, add read_marks jsonb;
+  update ${schema}.conversations set opted_out = true where substring(head::text from '"optedOut": ?(true)') is not null;
+
+  alter table ${schema}.messages add shown boolean not null default true;
+  alter table ${schema}.notes add shown boolean not null default true;
+
+  create table ${schema}.pieces (
+    instance bigint not null references ${schema}.conversations on delete cascade,
+    version integer not null,
+    id text not null,
+    piece json not null,
+    primary key (instance, version)
+  );
+
+  create unlogged table ${schema}.rates (
+    key bytea primary key,
+    since double precision not null,
+    count integer not null
+  );
+  create index on ${schema}.rates (since);
+
+  create table ${schema}.opt_outs (id_hash bytea primary key);
+  create table ${schema}.deletions (
+    instance bigint not null,
+    changed_by bigint not null default txid_current(),
+    at timestamptz not null default now(),
+    primary key (changed_by, instance)
+  );
+  create index on ${schema}.deletions (at);
+
+  create function ${schema}.record_deletions() returns trigger language plpgsql as $body$ begin
+    insert into ${schema}.opt_outs select ${idHash("id")} from deleted where opted_out on conflict do nothing;
+    insert into ${schema}.deletions (instance) select instance from deleted;
+    delete from ${schema}.deletions where (changed_by, instance) in (
+      select changed_by, instance from ${schema}.deletions
+      where at < now() - interval '${DELETIONS_KEPT_S} seconds' for update skip locked);
+    return null;
+  end $body$;
+  create trigger record_deletions after delete on ${schema}.conversations referencing old table as deleted
+    execute function ${schema}.record_deletions();
 
   ${routines(schema)}`,
 ];
 
 /** Above `read committed`, a process that waited for its turn does not see what the one before it made. */
-const ALREADY_MADE = ["23505", "42P06", "42P07", "42701", "42723"];
+const ALREADY_MADE = ["23505", "42P06", "42P07", "42701", "42703", "42723"];
+const LOCK_NOT_AVAILABLE = "55P03";
 
 /** Brings the schema up to date. Processes that start together take turns. */
 export async function migrate(query: Query, unlimited: Database, schema: string): Promise<void> {
@@ -139,7 +163,7 @@ export async function migrate(query: Query, unlimited: Database, schema: string)
   if (found > steps.length) {
     throw new FloorkeeperError("invalid_state", "database", `has schema version ${found}, from a newer floorkeeper`);
   }
-  // So a role without the right to create can run a database that is up to date.
+  // Nothing is created in a database that is up to date, so its role needs no right to create.
   if (found === steps.length) return;
   const upgrades = steps.map(
     (sql, done) => `if not exists (select from ${schema}.migrations where version > ${done}) then
@@ -148,17 +172,22 @@ export async function migrate(query: Query, unlimited: Database, schema: string)
     end if;`,
   );
   // `create schema if not exists` needs the right to create, and may read a cache from before the lock.
-  await retrying(
-    unlimited,
-    ALREADY_MADE,
-  )(`do $$ begin
+  const upgrade = `do $$ begin
     perform pg_advisory_xact_lock(hashtext('floorkeeper ${schema}'));
+    set local lock_timeout = ${LOCK_TIMEOUT_MS};
     if not exists (select from pg_namespace where '"' || nspname || '"' = '${schema}') then
       create schema ${schema};
     end if;
     create table if not exists ${schema}.migrations (version integer primary key);
     ${upgrades.join("\n")}
-  end $$`);
+  end $$`;
+  try {
+    await retrying(unlimited, ALREADY_MADE)(upgrade);
+  } catch (error) {
+    if (Object(error).code !== LOCK_NOT_AVAILABLE) throw error;
+    const problem = "cannot be migrated while its tables are in use. Stop the older processes, and let any backup end";
+    throw new FloorkeeperError("invalid_state", "database", problem);
+  }
 }
 
 async function versionOf(query: Query, schema: string): Promise<number> {

@@ -1,5 +1,6 @@
 // Reading a conversation with a page of its messages. Pages are ranges of positions where they can be: given only a
 // limit, the planner may take a long transcript for a short one, and sort it.
+import type { Piece } from "../../dm/message.js";
 import type { Statements } from "../database/statements.js";
 import {
   CONVERSATION_ROW,
@@ -7,9 +8,9 @@ import {
   createBindings,
   escaped,
   MAX_INTEGER,
+  type MessageRow,
+  messageRow,
   messagesFor,
-  type Placed,
-  type Versioned,
 } from "./rows.js";
 import { timeIn } from "./schema.js";
 
@@ -18,7 +19,9 @@ export type Page = { count: number } & ({ since: number } | { before: number });
 
 /** A conversation and some of its messages, as of one instant. */
 export interface Paged extends ConversationRow {
-  messages: Versioned[];
+  messages: MessageRow[];
+  /** Of a page by version: what was added since then to a message that is not in `messages`. */
+  pieces: Piece[] | null;
   /** Names the history up to the present version. */
   stamp: string;
   /** Names the history up to the version `since`. */
@@ -27,6 +30,9 @@ export interface Paged extends ConversationRow {
   lowest: number | null;
   queuePosition: number | null;
 }
+
+const isDialogue = ({ message }: MessageRow) => message?.author === "user" || message?.author === "ai";
+const isNoAgentsNote = (row: MessageRow) => isDialogue(row) || !row.message?.note;
 
 export function createTranscriptQueries({ request, ongoing }: Statements, schema: string) {
   /** Two histories that part at some version have different events after it, or the same at different times. */
@@ -51,12 +57,17 @@ export function createTranscriptQueries({ request, ongoing }: Statements, schema
               "''",
               `position >= lowest and position < ${edge} order by position`,
             ];
+      const pieces =
+        "since" in page
+          ? `(select json_agg(piece order by version) from ${schema}.pieces p
+              where instance = c.instance and version > ${edge}
+                and (select version from ${schema}.messages where instance = p.instance and id = p.id) <= ${edge})`
+          : "null";
       const [row] = await request<Paged>(
         `select ${CONVERSATION_ROW}, ${stampAt("c.version")} as stamp, ${stampSince} as "stampSince", lowest,
           array_to_json(array(
-            select json_build_object('position', position, 'version', version, 'message', message)
-            from ${source} where instance = c.instance and ${range}
-          )) as messages,
+            select ${messageRow(schema)} from ${source} where instance = c.instance and ${range}
+          )) as messages, ${pieces} as pieces,
           case when waiting_since is not null then (
             select count(*)::integer from ${schema}.conversations
             where queue = c.queue and waiting_since is not null
@@ -69,21 +80,38 @@ export function createTranscriptQueries({ request, ongoing }: Statements, schema
       return row;
     },
 
-    /** The newest messages, oldest first and without notes: of every author, or only of the user and the AI. */
-    async newest(instance: string, count: number, of: "all" | "dialogue"): Promise<Placed[]> {
-      const source = messagesFor("user", schema);
+    /** The newest messages, oldest first and without agents' notes: of every author, or only of the user and the AI. */
+    async newest(instance: string, count: number, of: "all" | "dialogue"): Promise<MessageRow[]> {
+      const source = messagesFor("agent", schema);
       for (let span = 2 * count; ; span *= 4) {
-        const found = await ongoing<Placed & { isWanted: boolean; lowest: number }>(
-          `select position, message, $3 or author in ('user', 'ai') as "isWanted", lowest::float8
+        const found = await ongoing<{ row: MessageRow; lowest: number }>(
+          `select ${messageRow(schema)} as row, lowest::float8
           from ${source}, (select ${newestPosition(source, "$1")} + 1 - $2::bigint as lowest) edge
           where instance = $1 and position >= lowest order by position`,
           instance,
           Math.min(span, MAX_INTEGER),
-          of === "all",
         );
-        const wanted = found.filter(({ isWanted }) => isWanted);
+        const wanted = found.map(({ row }) => row).filter(of === "all" ? isNoAgentsNote : isDialogue);
         if (wanted.length >= count || (found[0]?.lowest ?? 0) <= 0) return wanted.slice(-count);
       }
+    },
+
+    async message(instance: string, messageId: string): Promise<MessageRow[]> {
+      const found = await ongoing<{ row: MessageRow }>(
+        `select ${messageRow(schema)} as row from ${messagesFor("agent", schema)} where instance = $1 and id = $2`,
+        instance,
+        escaped(messageId),
+      );
+      return found.map(({ row }) => row);
+    },
+
+    /** The messages that record tool calls. */
+    calls(instance: string): Promise<MessageRow[]> {
+      return ongoing(
+        `select position, message, null as pieces from ${schema}.notes
+        where instance = $1 and author = 'ai' order by position`,
+        instance,
+      );
     },
   };
 }

@@ -1,12 +1,10 @@
-import { FloorkeeperError } from "../core/error.js";
-import { PROTOCOL, Refusal, type RefusalBody } from "../dm/remote/protocol.js";
-import type { HandlerParts } from "./parts.js";
-import type { HandlerConfig } from "./routes/config.js";
-import { events, messages, updates } from "./routes/conversation.js";
-import type { Exchange } from "./routes/exchange.js";
-import { inbox, waiting } from "./routes/inbox.js";
-import { readHandlerConfig } from "./routes/settings.js";
-import { UnreadableRow } from "./unreadable.js";
+import { FloorkeeperError } from "../../core/error.js";
+import { PROTOCOL, Refusal, type RefusalBody } from "../../dm/remote/protocol.js";
+import { UnreadableRow } from "../unreadable.js";
+import { type HandlerConfig, readHandlerConfig } from "./config.js";
+import { events, messages, updates } from "./conversation.js";
+import type { Exchange, HandlerParts } from "./exchange.js";
+import { inbox, waiting } from "./inbox.js";
 
 const ROUTES = new Map<string, [method: string, answer: (exchange: Exchange) => Promise<object>]>([
   ["updates", ["GET", updates]],
