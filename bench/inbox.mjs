@@ -40,7 +40,7 @@ async function replyTimes({ agentId, chats, replies }) {
 
 const stdin = { contents: 'export { connectInbox } from "floorkeeper/dm"', resolveDir: root };
 const { outputFiles } = await build({ stdin, bundle: true, write: false, globalName: "dm" });
-const postgres = await startPostgres();
+const postgres = await startPostgres({ durable: true });
 const authority = await createAuthority({ database: postgres.url });
 const handler = authority.handler({
   authenticate: (request) => ({ role: "agent", agentId: request.headers.get("x-agent") ?? "" }),

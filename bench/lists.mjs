@@ -7,7 +7,7 @@ import { percentile, report } from "./measure.mjs";
 
 const [SMALL, LARGE, WAITING, OWNED, SAMPLES] = [2000, 200_000, 100, 20, 100];
 
-const postgres = await startPostgres();
+const postgres = await startPostgres({ durable: true });
 const pool = new pg.Pool({ connectionString: postgres.url }).on("error", () => {});
 
 /** @param {number} count */

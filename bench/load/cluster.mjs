@@ -1,4 +1,4 @@
-// The database, the two server processes, and a load balancer in front of them.
+// The database, the server processes, and a load balancer in front of them.
 import { fork } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
@@ -12,12 +12,19 @@ import { startPostgres } from "../../scripts/services/postgres.mjs";
 /**
  * @typedef {object} Setup
  * @property {keyof typeof import("./profiles.mjs").PROFILES} [profile] How the servers are configured.
+ * @property {URL} [script] The program of a server process. Default: `server.mjs`.
+ * @property {number} [size] How many server processes. Default 2.
  * @property {(url: string) => Promise<{ url: string, stop(): Promise<void> }>} [through] What stands before the database.
  */
 
 /** @param {Setup} setup */
-export async function startCluster({ profile = "fenced", through } = {}) {
-  const postgres = await startPostgres();
+export async function startCluster({
+  profile = "fenced",
+  script = new URL("server.mjs", import.meta.url),
+  size = 2,
+  through,
+} = {}) {
+  const postgres = await startPostgres({ durable: true });
   const front = await through?.(postgres.url);
   const folder = mkdtempSync(join(tmpdir(), "floorkeeper-load-"));
   const chatLog = join(folder, "chat.jsonl");
@@ -25,10 +32,11 @@ export async function startCluster({ profile = "fenced", through } = {}) {
   const env = { ...process.env, DATABASE_URL: (front ?? postgres).url, PROFILE: profile, CHAT_LOG: chatLog };
   const pool = new pg.Pool({ connectionString: postgres.url, max: 2 });
   pool.on("error", () => {});
-  await pool.query(`create table notified (id text); create table bare (id text primary key, version int, body json)`);
+  await pool.query(`create table notified (id text); create table tool_runs (id text, call_id text);
+    create table bare (id text primary key, version int, body json)`);
 
   async function startServer() {
-    const child = fork(new URL("server.mjs", import.meta.url), { env });
+    const child = fork(script, { env });
     const exited = once(child, "exit");
     const next = () =>
       Promise.race([
@@ -51,7 +59,7 @@ export async function startCluster({ profile = "fenced", through } = {}) {
     };
   }
 
-  const servers = await Promise.all([startServer(), startServer()]);
+  const servers = await Promise.all(Array.from({ length: size }, startServer));
   /** @type {Set<(typeof servers)[number]>} */
   const live = new Set(servers);
   let requestCount = 0;

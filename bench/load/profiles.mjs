@@ -18,6 +18,21 @@ const quickModel = ({ awaitedReplies }) => ({
   },
 });
 
+/** Streams three sentences. It asks for a refund where the user does, and names the question in the arguments. @type {import("floorkeeper/dm").ModelPort} */
+const actingModel = {
+  async *draft({ context, sourceMessageId, epoch }) {
+    const last = context.at(-1);
+    if (!last?.call && last?.text.startsWith("refund")) {
+      yield { callId: `call-${epoch}`, name: "refund", arguments: JSON.stringify({ question: sourceMessageId }) };
+      return;
+    }
+    for (const sentence of [`This is reply ${crypto.randomUUID()}. `, "It goes on. ", "It ends here."]) {
+      await sleep(Math.random() * 250);
+      yield sentence;
+    }
+  },
+};
+
 /** A message lands in a file the moment it is sent, and the answer takes up to 60 ms. @returns {import("floorkeeper/dm").ChatPort} */
 function fileChat(log = process.env.CHAT_LOG ?? "") {
   const line = (/** @type {string[]} */ ...ids) => `${JSON.stringify(ids)}\n`;
@@ -40,9 +55,28 @@ export const PROFILES = {
     takeoverMs: 1000,
     model: quickModel(shared),
     moderation,
-    notify: ({ conversationId }) => shared.pool.query("insert into notified values ($1)", [conversationId]),
     observe: (seen) =>
       seen.kind === "transition" && seen.delivery && shared.awaitedReplies.get(seen.conversationId)?.(),
+  }),
+
+  /** Each run of the tool leaves a row at once, and then takes up to 400 ms. */
+  acting: ({ pool }) => ({
+    database,
+    takeoverMs: 1000,
+    model: actingModel,
+    moderation,
+    stream: true,
+    notify: ({ conversationId }) => pool.query("insert into notified values ($1)", [conversationId]),
+    tools: {
+      refund: {
+        description: "Refunds an order",
+        parameters: { type: "object" },
+        async run(_arguments, { conversationId, callId }) {
+          await pool.query("insert into tool_runs values ($1, $2)", [conversationId, callId]);
+          return sleep(Math.random() * 400, "refunded");
+        },
+      },
+    },
   }),
 
   parked: (shared) => ({ database, takeoverMs: 1000, model: quickModel(shared), moderation, chat: fileChat() }),
