@@ -9,5 +9,17 @@ function bench(name) {
 }
 
 console.log(`Node ${process.versions.node}, ${cpus().length} × ${cpus()[0]?.model}`);
-const names = ["speed", "size", "memory", "conversation", "first-audio", "text", "audio", "lists", "inbox", "hermes"];
+const names = [
+  "speed",
+  "size",
+  "memory",
+  "conversation",
+  "first-audio",
+  "text",
+  "audio",
+  "lists",
+  "inbox",
+  "stream",
+  "hermes",
+];
 await runSteps(Object.fromEntries(names.map((name) => [name, () => bench(name)])));

@@ -20,7 +20,7 @@ const quick = {
   lint() {
     ensureRustLinters();
     run("cargo", ["fmt", "--check", "--all"]);
-    run("cargo", ["clippy", "--locked", "--workspace", "--all-targets", "--", "-Dwarnings"]);
+    run("cargo", ["clippy", "--locked", "--workspace", "--all-targets", "--features=listen", "--", "-Dwarnings"]);
     run("cargo", [
       "clippy",
       "--locked",
@@ -40,7 +40,7 @@ const quick = {
   },
 
   rust() {
-    run("cargo", ["test", "--locked"], { stdio: "inherit" });
+    run("cargo", ["test", "--locked", "--features=listen"], { stdio: "inherit" });
   },
 
   wasm() {
@@ -87,6 +87,10 @@ const slow = {
   "real-audio"() {
     // Real time leaves no core to share.
     nodeTests("real-audio", { alone: true });
+  },
+
+  "smart-turn"() {
+    nodeTests("smart-turn");
   },
 
   examples() {
