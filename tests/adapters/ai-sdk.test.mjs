@@ -2,9 +2,9 @@ import assert from "node:assert/strict";
 import { once } from "node:events";
 import { describe, test } from "node:test";
 import { inspect } from "node:util";
-import { createOpenAI, createOpenAICompatible, loadAiSdk, MAJORS } from "./providers/ai-sdk.mjs";
+import { createOpenAI, createOpenAICompatible, loadAiSdk, MAJORS, z } from "./providers/ai-sdk.mjs";
 import { chunk, completion, serve, sse } from "./support/chat-server.mjs";
-import { ask, openConversation } from "./support/dm.mjs";
+import { ask, openConversation, until } from "./support/dm.mjs";
 import { converse, openSession, piecesOf } from "./support/voice.mjs";
 
 const { signal } = new AbortController();
@@ -205,24 +205,111 @@ for (const major of MAJORS) {
       assert.deepEqual(await draft(broken), { recommendHuman: true });
     });
 
-    test("a call that needs a person's approval does not run, and hands off", async () => {
+    /** A conversation whose model calls `refund` once, and then replies. `read` gives the result that the model read. */
+    function refunding(t, refund, settings, config) {
+      const model = stepping([calls("refund", '{"pounds":"5"}'), says("Refunded.")]);
+      const drafting = adapter.createDraftingModel({ model, tools: { refund: tool(refund) }, ...settings });
+      const conversation = openConversation(t, { conversationId: "ada", model: drafting, onError() {}, ...config });
+      const read = () => model.doGenerateCalls[1].prompt.at(-1).content[0].output.value;
+      return { conversation, model, read };
+    }
+    async function confirmation(conversation) {
+      const view = await until(conversation, ({ mode, confirmations }) => confirmations[0] || mode === "ai_ready");
+      assert.equal(view.confirmations.length, 1);
+      return view.confirmations[0];
+    }
+    const inPence = z.object({ pounds: z.string() }).transform(({ pounds }) => ({ pence: pounds * 100 }));
+
+    test("a second message does not run a tool again, and the next draft reads its result", async (t) => {
+      const finishes = [];
+      const execute = () => new Promise((finish) => finishes.push(finish));
+      const { conversation, model } = refunding(t, { execute });
+      conversation.send("Refund it");
+      while (finishes.length === 0) await new Promise(setImmediate);
+      const asked = ask(conversation, "thanks");
+      finishes[0]("Receipt 1");
+      assert.deepEqual([(await asked).mode, finishes.length], ["ai_ready", 1]);
+      assert.match(JSON.stringify(model.doGenerateCalls[1].prompt), /Receipt 1/);
+    });
+
+    test("a call that needs approval waits for the user, and runs with what its schema gives", async (t) => {
+      const runs = [];
+      const refund = { inputSchema: inPence, needsApproval: ({ pence }) => pence > 100, execute: (x) => runs.push(x) };
+      const { conversation } = refunding(t, refund);
+      const asked = ask(conversation);
+      const { callId } = await confirmation(conversation);
+      assert.deepEqual(runs, []);
+      conversation.confirmTool(callId);
+      assert.deepEqual([(await asked).mode, runs], ["ai_ready", [{ pence: 500 }]]);
+    });
+
+    test("a call that nobody approves, or that has no execute, hands off and does not run", async (t) => {
       let runs = 0;
-      // Version 5 has no approvals: there, such a tool has no `execute`.
-      for (const refund of [tool(), ...(major > 5 ? [tool({ needsApproval: true, execute: () => ++runs })] : [])]) {
-        const model = stepping([calls("refund", "{}"), says("Refunded.")]);
-        assert.deepEqual([await draft(model, { tools: { refund } }), runs], [{ recommendHuman: true }, 0]);
+      for (const [refund, reason] of [
+        [{ needsApproval: true, execute: () => ++runs }, "tool_unconfirmed"],
+        [{}, "model_recommended"],
+      ]) {
+        const { conversation } = refunding(t, refund, {}, { options: { confirmMs: 1 } });
+        assert.deepEqual([(await ask(conversation)).handoffReason, runs], [reason, 0]);
       }
     });
 
-    test("fails on a draft that is cut, empty or refused, and on a model that never stops calling", async () => {
+    test("a call that the schema refuses, or that the settings hide or deny, does not run", async (t) => {
+      let runs = 0;
+      for (const [refund, settings, result] of [
+        [{ inputSchema: z.object({ order: z.number() }) }, {}, /not valid.*order/s],
+        [{}, { activeTools: [] }, /no such tool/],
+        [{}, { prepareStep: () => ({ activeTools: ["hand_off_to_person"] }) }, /no such tool/],
+        [{}, { toolApproval: { refund: () => ({ type: "denied", reason: "Too late" }) } }, /Too late/],
+        [{}, { toolApproval: () => "denied" }, /not allowed/],
+      ]) {
+        const { conversation, model, read } = refunding(t, { ...refund, execute: () => ++runs }, settings);
+        assert.deepEqual([(await ask(conversation)).mode, runs], ["ai_ready", 0]);
+        assert.match(read(), result);
+        assert.equal(model.doGenerateCalls[0].tools.at(-1).name, "hand_off_to_person");
+      }
+    });
+
+    test("the setting toolApproval can ask for the user", async (t) => {
+      const { conversation } = refunding(t, { execute() {} }, { toolApproval: { refund: "user-approval" } });
+      conversation.send("Refund it");
+      assert.equal((await confirmation(conversation)).name, "refund");
+    });
+
+    test("the model reads a result as the SDK would give it", async (t) => {
+      const toModelOutput = (given) => ({ type: "text", value: (major > 5 ? given.output : given).receipt });
+      async function* progress() {
+        yield* ["Working", { done: true }];
+      }
+      for (const [refund, result] of [
+        [{ execute: () => ({ receipt: "R1", card: "SECRET" }), toModelOutput }, "R1"],
+        [{ execute: progress }, '{"done":true}'],
+        [{ execute: () => Promise.reject(new Error("Closed")) }, "The call failed: Closed"],
+        [
+          { execute: (_, { experimental_context, messages }) => `${experimental_context} ${messages[0].role}` },
+          "shop user",
+        ],
+      ]) {
+        const { conversation, read } = refunding(t, refund, { experimental_context: "shop" });
+        await ask(conversation);
+        assert.equal(read(), result);
+      }
+    });
+
+    test("stopWhen ends a model that never stops calling", async (t) => {
+      const looping = stepping([calls("track", "{}")]);
+      const tools = { track: tool({ execute: () => "Here" }) };
+      const model = adapter.createDraftingModel({ model: looping, tools, stopWhen: ai.stepCountIs(2) });
+      const { handoffReason } = await ask(openConversation(t, { conversationId: "ada", model, onError() {} }));
+      assert.deepEqual([handoffReason, looping.doGenerateCalls.length], ["model_failed", 2]);
+    });
+
+    test("fails on a draft that is cut, empty or refused", async () => {
       for (const reason of ["length", "error", "content-filter", "other"]) {
         await assert.rejects(draft(stepping([says("SECRET", reason)])), failsWith(/cut the draft short/));
       }
       await assert.rejects(draft(stepping([says(" ")])), /gave no draft/);
       await assert.rejects(draft(languageModel({ doGenerate: () => Promise.reject(apiError()) })), failsWith(/401/));
-      const looping = stepping([calls("track", "{}")]);
-      await assert.rejects(draft(looping, { tools: { track: tool({ execute: () => "Here" }) } }), /still calling/);
-      assert.equal(looping.doGenerateCalls.length, 8);
     });
 
     test("a picture goes to the model as its URL, and this process fetches nothing", async (t) => {

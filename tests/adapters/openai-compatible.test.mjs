@@ -408,7 +408,7 @@ describe("drafting", () => {
     assert.deepEqual(await createDraftingModel({ baseUrl }).draft({ context, signal }), { text: "Yes" });
   });
 
-  test("sends the app's own tools, and fails if the model calls one that nobody can run", async (t) => {
+  test("sends the app's own tools, and passes on a call without the words ahead of it", async (t) => {
     const config = { body: { tools: [{ type: "function", function: { name: "track" } }] } };
     const { body } = await draft(t, completion({ content: "Yes" }), config);
     assert.deepEqual(
@@ -416,7 +416,8 @@ describe("drafting", () => {
       ["track", "hand_off_to_person"],
     );
     const calling = completion({ content: "Let me check.", tool_calls: config.body.tools }, "tool_calls");
-    await assert.rejects(draft(t, calling, config), /cannot run/);
+    const { text, calls } = (await draft(t, calling, config)).result;
+    assert.deepEqual([text, calls[0].name], [undefined, "track"]);
   });
 
   test("offers no tool with handOffWhen: false", async (t) => {

@@ -11,11 +11,11 @@ import {
   type TextStreamPart,
   type ToolSet,
 } from "ai";
+import type { ToolDefinition } from "../../core/tools.js";
 import type { Attachment } from "../../dm/message.js";
-import type { ToolDefinition } from "../../voice/ports.js";
-import { parseJson } from "../shared/fields.js";
+import { fieldAt, parseJson } from "../shared/fields.js";
 import type { Provider, ProviderOutput, ProviderRequest } from "../shared/model.js";
-import type { PromptCall, PromptMessage } from "../shared/prompt.js";
+import { joinLines, type PromptCall, type PromptMessage } from "../shared/prompt.js";
 import { type RetrySettings, withoutText } from "./call.js";
 
 /** The settings of a text call that the adapter sets itself. */
@@ -24,7 +24,7 @@ export const OWN_SETTINGS = ["prompt", "messages", "abortSignal", "experimental_
 type AssistantPart = Exclude<AssistantContent, string>[number];
 
 /** What the provider wants back with a call: signatures, and the ids of OpenAI's items. */
-interface Kept {
+export interface Kept {
   reasoning: AssistantPart[];
   /** The text that came before the call, as the model wrote it. */
   texts: { type: "text"; text: string; providerOptions: ProviderMetadata | undefined }[];
@@ -32,10 +32,13 @@ interface Kept {
 }
 
 export interface Settings extends RetrySettings {
+  /** Version 7's, which only the conversation acts on. */
+  toolApproval?: undefined;
   model: LanguageModel;
 }
 
-export function createProvider(settings: Settings): Provider<Kept> {
+/** `declared` has more tools to offer, and what the provider should know of the request's own, such as `strict`. */
+export function createProvider(settings: Settings, declared: ToolSet = {}): Provider<Kept> {
   return async function* (request) {
     // To stop reading the SDK's stream does not end its request, so every way out aborts.
     const controller = new AbortController();
@@ -43,7 +46,7 @@ export function createProvider(settings: Settings): Provider<Kept> {
     if (request.signal.aborted) throw request.signal.reason;
     request.signal.addEventListener("abort", abort);
     try {
-      const call = await toCall(settings, request, controller.signal);
+      const call = await toCall(settings, declared, request, controller.signal);
       yield* request.stream ? stream(call) : generate(call);
     } catch (error) {
       throw withoutText(error, request.signal, settings);
@@ -54,15 +57,18 @@ export function createProvider(settings: Settings): Provider<Kept> {
   };
 }
 
-async function toCall(settings: Settings, { messages, tools }: ProviderRequest<Kept>, abortSignal: AbortSignal) {
+async function toCall(settings: Settings, declared: ToolSet, request: ProviderRequest<Kept>, abortSignal: AbortSignal) {
+  const [system, messages] = withOneSystemMessage(settings, request.messages);
+  const tools = { ...declared, ...toToolSet(request.tools, declared) };
   const hasPictures = messages.some((message) => message.role === "user" && message.pictures.length > 0);
   const isFetched = hasPictures ? await urlTest(settings.model) : () => false;
   return {
     ...settings,
+    ...system,
     maxRetries: settings.maxRetries ?? 0,
     messages: messages.flatMap((message) => toModelMessages(message, isFetched)),
     allowSystemInMessages: true,
-    ...(tools.length > 0 ? { tools: toToolSet(tools) } : { toolChoice: undefined }),
+    ...(Object.keys(tools).length > 0 ? { tools } : { tools: undefined, toolChoice: undefined }),
     // The session answers a call that is wrong, where the SDK would take another step by itself.
     stopWhen: () => true,
     abortSignal,
@@ -71,12 +77,21 @@ async function toCall(settings: Settings, { messages, tools }: ProviderRequest<K
   };
 }
 
+/** Strict providers take one system message, so the prompt's joins the one in the settings. */
+function withOneSystemMessage(settings: Settings, messages: readonly PromptMessage<Kept>[]) {
+  const [first, ...rest] = messages;
+  // Version 7 calls it `instructions`.
+  const name = ["instructions", "system"].find((name) => typeof fieldAt(settings, name) === "string");
+  if (!name || first?.role !== "system") return [{}, messages] as const;
+  return [{ [name]: joinLines(fieldAt(settings, name) as string, first.text) }, rest] as const;
+}
+
 type Call = Awaited<ReturnType<typeof toCall>>;
 
 async function* generate(call: Call): AsyncGenerator<ProviderOutput<Kept>> {
   const { text, steps } = await generateText(call);
   yield { type: "text", text };
-  yield* steps.slice(0, 1).map(endOf);
+  yield* steps.slice(0, 1).map((step) => endOf(step, call));
 }
 
 async function* stream(call: Call): AsyncGenerator<ProviderOutput<Kept>> {
@@ -90,7 +105,7 @@ async function* stream(call: Call): AsyncGenerator<ProviderOutput<Kept>> {
     if (part.type === "text-delta") yield { type: "text", text: part.text };
     else if (showsWork(part)) yield { type: "working" };
   }
-  yield* (await result.steps).slice(0, 1).map(endOf);
+  yield* (await result.steps).slice(0, 1).map((step) => endOf(step, call));
 }
 
 function showsWork(part: TextStreamPart<ToolSet>): boolean {
@@ -99,7 +114,7 @@ function showsWork(part: TextStreamPart<ToolSet>): boolean {
   return part.type === "tool-input-delta" ? /\S/.test(part.delta) : part.type.startsWith("reasoning");
 }
 
-function endOf(step: StepResult<ToolSet>): ProviderOutput<Kept> {
+function endOf(step: StepResult<ToolSet>, { tools = {} }: Call): ProviderOutput<Kept> {
   const partsOf = <Type extends "text" | "reasoning">(type: Type) =>
     step.content.flatMap((part) =>
       (part.type === "text" || part.type === "reasoning") && part.type === type
@@ -109,9 +124,10 @@ function endOf(step: StepResult<ToolSet>): ProviderOutput<Kept> {
   const [reasoning, texts] = [partsOf("reasoning"), partsOf("text")];
   const calls = step.toolCalls
     .filter(({ providerExecuted }) => !providerExecuted)
-    .map(({ toolCallId: callId, toolName: name, input, invalid, providerMetadata: providerOptions }) => ({
+    .map(({ toolCallId: callId, toolName: name, input, invalid, error, providerMetadata: providerOptions }) => ({
       callId,
-      name,
+      // A tool that `activeTools` or `prepareStep` has hidden must not run, so its call gets a name that no tool has.
+      name: name in tools && fieldAt(error, "name") === "AI_NoSuchToolError" ? `${name}_unavailable` : name,
       // The SDK leaves arguments that are not JSON as they were written.
       arguments: invalid && typeof input === "string" ? input : JSON.stringify(input),
       kept: { reasoning, texts, providerOptions },
@@ -155,17 +171,17 @@ function toCallPart({ callId: toolCallId, name: toolName, arguments: json, kept 
 }
 
 /** With no `execute`, the SDK can only pass a call on. */
-function toToolSet(tools: readonly ToolDefinition[]): ToolSet {
+function toToolSet(tools: readonly ToolDefinition[], declared: ToolSet): ToolSet {
   return Object.fromEntries(
     tools.map(({ name, description, parameters = { type: "object", properties: {} } }) => [
       name,
-      { description, inputSchema: jsonSchema(parameters) },
+      { ...declared[name], description, inputSchema: jsonSchema(parameters) },
     ]),
   );
 }
 
 /** Says whether the provider fetches a file by itself. The gateway, which an id names, fetches any. */
-export async function urlTest(model: LanguageModel): Promise<(file: Attachment) => boolean> {
+async function urlTest(model: LanguageModel): Promise<(file: Attachment) => boolean> {
   const supported = Object.entries(typeof model === "string" ? { "*": [/./] } : await model.supportedUrls);
   return ({ url, mediaType }) =>
     URL.canParse(url) &&

@@ -1,6 +1,7 @@
 // The voice model and the drafting model, on `/chat/completions`.
+import type { ToolDefinition } from "../../core/tools.js";
 import type { ModelPort as DraftingPort } from "../../dm/ports.js";
-import type { ModelPort, ToolDefinition } from "../../voice/ports.js";
+import type { ModelPort } from "../../voice/ports.js";
 import { DRAFTING_SHAPE, type DraftingOptions, toDraftingModel } from "../shared/drafting.js";
 import { fieldAt, parseJson } from "../shared/fields.js";
 import { checkEndpoint, type EndpointConfig } from "../shared/http.js";
@@ -25,7 +26,8 @@ export interface DraftingConfig extends EndpointConfig, DraftingOptions {
 /** Drafts DM replies with `/chat/completions`. The model recommends a person by calling a tool, or by refusing. */
 export function createDraftingModel(config: DraftingConfig): DraftingPort {
   checkEndpoint(config, { ...DRAFTING_SHAPE, system: "string?" });
-  return toDraftingModel(createProvider(config), config, config.system);
+  const provider = createProvider(config);
+  return toDraftingModel(() => provider, config, config.system);
 }
 
 /**

@@ -1,5 +1,6 @@
 // Asking a language model, whichever API it is behind. An adapter supplies a `Provider`, which makes one request.
-import type { ModelPort, ToolDefinition, ToolRequest } from "../../voice/ports.js";
+import type { ToolDefinition, ToolRequest } from "../../core/tools.js";
+import type { ModelPort } from "../../voice/ports.js";
 import { createBackOff } from "./http.js";
 import { checkFinish, ServerError, serverError } from "./model-error.js";
 import { fromVoice, inStrictOrder, newestTurns, type PromptMessage, sizeOf } from "./prompt.js";
@@ -27,7 +28,6 @@ export interface Question extends ProviderRequest<never> {
   conversationId?: string;
   /** The most time to spend waiting between attempts. */
   patienceMs: number;
-  onActivity?: (() => void) | undefined;
 }
 
 /** How an answer ended. The caller judges `reason` before it uses the rest. */
@@ -55,14 +55,15 @@ export class Model<Kept> {
   private room = Infinity;
 
   /** `learnsRoom` is for prompts of text alone. A picture takes many tokens that its size here does not show. */
-  constructor(
-    private readonly provider: Provider<Kept>,
-    private readonly learnsRoom: boolean,
-  ) {}
+  constructor(private readonly learnsRoom: boolean) {}
 
-  /** Gives the answer's text as it comes. Until there is some, a failed request is mended or repeated. */
-  async *ask(question: Question): AsyncGenerator<string, Ending> {
-    const backOff = createBackOff(question.signal, question.patienceMs);
+  /**
+   * Gives the answer's text as it comes, an empty text for each other sign of life, and last how it ended. Until there
+   * is some text, a failed request is mended or repeated.
+   */
+  async *ask(provider: Provider<Kept>, question: Question): AsyncGenerator<string | Ending> {
+    const { tools, stream, signal, requestId } = question;
+    const backOff = createBackOff(signal, question.patienceMs);
     const progress = { hasText: false };
     let { room } = this;
     let sendsKept = true;
@@ -71,9 +72,9 @@ export class Model<Kept> {
       const plain = inStrictOrder(turns);
       const messages = sendsKept ? this.withKept(plain, question) : plain;
       try {
-        const ending = yield* this.attempt(question, messages, progress);
+        const ending = yield* this.read(provider({ messages, tools, stream, signal, requestId }), question, progress);
         if (this.learnsRoom) this.room = room;
-        return ending;
+        return yield ending;
       } catch (error) {
         if (progress.hasText || !(error instanceof ServerError)) throw error;
         if (error.kind === "too_long") {
@@ -87,15 +88,14 @@ export class Model<Kept> {
     }
   }
 
-  private async *attempt(
+  private async *read(
+    outputs: AsyncIterable<ProviderOutput<Kept>>,
     question: Question,
-    messages: readonly PromptMessage<Kept>[],
     progress: { hasText: boolean },
   ): AsyncGenerator<string, Ending> {
-    const { tools, stream, signal, requestId } = question;
-    const filter = new ThinkFilter(!stream || this.beginsInside);
+    const filter = new ThinkFilter(!question.stream || this.beginsInside);
     let workedAt = Date.now();
-    for await (const output of this.provider({ messages, tools, stream, signal, requestId })) {
+    for await (const output of outputs) {
       if (output.type === "end") {
         const { reason, refusal } = output;
         const rest = filter.end();
@@ -108,7 +108,7 @@ export class Model<Kept> {
       if (output.type === "working" || (output.type === "text" && output.text.trim())) workedAt = Date.now();
       progress.hasText ||= text !== "";
       if (text) yield text;
-      if (!text.trim() && Date.now() - workedAt < KEEP_ALIVE_MS) question.onActivity?.();
+      if (!text.trim() && Date.now() - workedAt < KEEP_ALIVE_MS) yield "";
     }
     throw serverError("ended its reply with no finish reason", undefined, { kind: "passing" });
   }
@@ -151,7 +151,7 @@ const VOICE_PATIENCE_MS = 15_000;
 
 /** The `model` of a voice session. */
 export function toVoiceModel<Kept>(provider: Provider<Kept>): ModelPort {
-  const model = new Model(provider, true);
+  const model = new Model<Kept>(true);
   return {
     async *complete(request) {
       const question = {
@@ -160,12 +160,17 @@ export function toVoiceModel<Kept>(provider: Provider<Kept>): ModelPort {
         stream: true,
         patienceMs: VOICE_PATIENCE_MS,
       };
-      const { reason, rest, hasText, calls, refusal } = yield* model.ask(question);
-      // What has been said cannot be taken back, so a text that only ran out of tokens stands.
-      checkFinish(reason, "reply", hasText && calls.length === 0);
-      if (rest) yield rest;
-      if (refusal) yield refusal;
-      yield* calls;
+      for await (const piece of model.ask(provider, question)) {
+        if (typeof piece !== "string") yield* lastPieces(piece);
+        else if (piece) yield piece;
+        else request.onActivity?.();
+      }
     },
   };
+}
+
+function lastPieces({ reason, rest, hasText, calls, refusal }: Ending): (string | ToolRequest)[] {
+  // What has been said cannot be taken back, so a text that only ran out of tokens stands.
+  checkFinish(reason, "reply", hasText && calls.length === 0);
+  return [rest, refusal ?? "", ...calls].filter(Boolean);
 }

@@ -1,8 +1,8 @@
 // What a model reads: one form for voice and chat, in an order that strict providers take. Nothing here fetches a file.
+import type { ToolRequest } from "../../core/tools.js";
 import type { Attachment, Content } from "../../dm/message.js";
 import type { ModelMessage } from "../../dm/ports.js";
 import type { Message } from "../../generated/voice.js";
-import type { ToolRequest } from "../../voice/ports.js";
 
 /** A call that the model made, and how it ended. */
 export interface PromptCall<Kept = never> extends ToolRequest {
@@ -33,13 +33,33 @@ export function fromVoice(messages: readonly Message[]): PromptMessage[] {
   });
 }
 
+/** The calls that one request made go back in one message, as the model wrote them. */
+export function fromChat(context: readonly ModelMessage[], showsPictures: boolean): PromptMessage[] {
+  const messages: PromptMessage[] = [];
+  let calls: PromptCall[] = [];
+  for (const [at, message] of context.entries()) {
+    if (!message.call) {
+      messages.push(fromChatMessage(message, showsPictures));
+      continue;
+    }
+    const { callId, name, arguments: json, result, round } = message.call;
+    if (context[at - 1]?.call?.round !== round) {
+      calls = [];
+      messages.push({ role: "assistant", text: "", calls });
+    }
+    calls.push({ callId, name, arguments: json, result });
+  }
+  return messages;
+}
+
 /** Chat APIs take pictures only from the user. */
-export function fromChat(message: ModelMessage, showsPictures: boolean): PromptMessage {
-  const { author, translatedTo } = message;
+function fromChatMessage(message: ModelMessage, showsPictures: boolean): PromptMessage {
+  const { author, translatedTo, cut } = message;
   const text = joinLines(
     author === "human" ? "[Written by a person on our team]" : "",
     translatedTo ? `[Machine translation into ${translatedTo}]` : "",
     describe(message.text, message),
+    cut ? "[This reply was cut off here. The user got no more of it]" : "",
   );
   return author === "user"
     ? { role: "user", text, pictures: showsPictures ? picturesOf(message) : [] }
@@ -61,7 +81,7 @@ export function describe(text: string, { attachments = [], metadata }: Content):
   return joinLines(text, ...lines);
 }
 
-const joinLines = (...lines: string[]) => lines.filter(Boolean).join("\n");
+export const joinLines = (...lines: string[]) => lines.filter(Boolean).join("\n");
 
 // Stand-ins for the messages that strict providers miss.
 const NOT_SPOKEN_YET = "(The user has joined, and has not spoken yet.)";

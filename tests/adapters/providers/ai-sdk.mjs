@@ -4,6 +4,7 @@ import { root } from "../../../scripts/lib/run.mjs";
 
 export { createOpenAI } from "@ai-sdk/openai";
 export { createOpenAICompatible } from "@ai-sdk/openai-compatible";
+export { z } from "zod";
 
 /** The version of the provider interface that each major has. */
 const INTERFACES = { 5: "V2", 6: "V3", 7: "V4" };

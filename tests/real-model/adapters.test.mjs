@@ -1,10 +1,11 @@
-// The AI SDK adapter through `@ai-sdk/openai-compatible`, against llama.cpp's server.
+// The model adapters against llama.cpp's server. The AI SDK reaches it through `@ai-sdk/openai-compatible`.
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
+import * as compatible from "floorkeeper/adapters/openai-compatible";
 import { createVoiceSession } from "floorkeeper/voice";
 import { ensureProviders } from "../../scripts/lib/tools.mjs";
 import { startModelServer } from "../../scripts/services/llama.mjs";
-import { ask, openConversation } from "../adapters/support/dm.mjs";
+import { ask, openConversation, until } from "../adapters/support/dm.mjs";
 import { converse } from "../adapters/support/voice.mjs";
 
 ensureProviders();
@@ -60,3 +61,30 @@ test("a DM gets a whole draft, and one that the token limit cut is never sent", 
     assert.deepEqual([handoffReason ?? mode, sent.length], [outcome, replies]);
   }
 });
+
+const DRAFTING = {
+  "the AI SDK": () => createDraftingModel({ model: modelWith(), handOffWhen: false }),
+  "the OpenAI-compatible adapter": () =>
+    compatible.createDraftingModel({ baseUrl: server.baseUrl, apiKey: server.apiKey, handOffWhen: false }),
+};
+
+for (const [name, createModel] of Object.entries(DRAFTING)) {
+  test(`through ${name}, a DM's reply grows, and after a cut the model reads only what was shown`, async (t) => {
+    const config = { model: createModel(), moderation: "none", stream: true, options: { modelMs: 120_000 } };
+    const conversation = openConversation(t, { conversationId: "ada", onError() {}, ...config });
+    const reply = () => conversation.getView().messages.find(({ author }) => author === "ai");
+    const shown = new Set();
+    conversation.send("What should I see in Lisbon?");
+    await until(conversation, () => reply()?.delivery === "writing" && shown.add(reply().text).size >= 3);
+    conversation.cancelReply();
+    const { text, cut } = reply();
+    assert.ok(cut && [...shown].every((part) => text.startsWith(part)));
+
+    conversation.send("And what should I eat there?");
+    await until(conversation, ({ messages }) => messages.filter(({ author }) => author === "ai").length === 2);
+    const prompt = await server.lastPrompt();
+    conversation.cancelReply();
+    t.diagnostic(`shown: ${JSON.stringify([...shown])}\nthe server's prompt: ${JSON.stringify(prompt)}`);
+    assert.ok(prompt.includes(`assistant\n${text}\n[This reply was cut off`));
+  });
+}
