@@ -103,6 +103,11 @@ export interface VoiceControls {
   say(text: string): ActionResult;
   /** Has the assistant speak first. */
   greet(): ActionResult;
+  /**
+   * Says a fixed line with no model, such as a greeting or a legal notice, and commits what was heard of it. While a
+   * turn is open the line waits, until `stop`. With `interruptible: false`, the user's speech is answered after it.
+   */
+  speak(text: string, options?: { interruptible?: boolean }): ActionResult;
   /** Cuts the reply. What was heard of it stays. */
   interrupt(): ActionResult;
   /** Releases the microphone. A reply plays on. */

@@ -18,18 +18,17 @@ const PORTS = {
   onError: [],
 } satisfies Partial<Record<keyof VoiceSessionConfig, string[]>>;
 
-const OBJECTS = ["tools", "options", "statusTexts"] as const;
+const OBJECTS = ["options", "statusTexts"] as const;
 
 export function checkConfig(config: VoiceSessionConfig): void {
-  // The reducer checks `context` and `from`.
-  requireKeys(config, "config", [...Object.keys(PORTS), ...OBJECTS, "sessionId", "context", "from"], "");
+  // The reducer checks `context` and `from`, and the toolbox checks `tools`.
+  requireKeys(config, "config", [...Object.keys(PORTS), ...OBJECTS, "tools", "sessionId", "context", "from"], "");
   for (const [field, methods] of Object.entries(PORTS)) {
     const port = config[field as keyof typeof PORTS];
     if (port !== undefined && methods.length > 0) requireObject(port, field);
     requirePort(port, field, ...methods);
   }
   for (const field of OBJECTS) if (config[field] !== undefined) requireObject(config[field], field);
-  for (const [name, tool] of Object.entries(config.tools ?? {})) requirePort(tool ?? null, `tools.${name}`, "run");
   requireType(config.sessionId, "sessionId", "string");
   requirePort(config.speech?.prepare, "speech.prepare");
   requirePort(config.speech?.unlock, "speech.unlock");
@@ -49,13 +48,16 @@ export function load(storage: StoragePort | undefined): Session | undefined {
 }
 
 /** The app's options over those that the speech port suggests. With none of the app's, a stored session's lie below both. */
-export function optionsOf({ options, tools, speech }: VoiceSessionConfig, stored?: Session): Options | undefined {
-  if (!tools && !speech?.suggestedOptions) return options;
+export function optionsOf(
+  { options, speech }: VoiceSessionConfig,
+  readOnlyTools?: string[],
+  stored?: Session,
+): Options | undefined {
+  if (!readOnlyTools && !speech?.suggestedOptions) return options;
   const own = Object.entries(options ?? {}).filter(([, value]) => value !== undefined);
   const merged: Options = { ...(!options && stored?.options), ...speech?.suggestedOptions, ...Object.fromEntries(own) };
   const named = options?.readOnlyTools ?? [];
-  if (!tools || !Array.isArray(named)) return merged;
+  if (!readOnlyTools || !Array.isArray(named)) return merged;
   // Which tools run unconfirmed is for today's config to say, never for a stored session.
-  const marked = Object.keys(tools).filter((name) => tools[name]?.readOnly === true);
-  return { ...merged, readOnlyTools: [...named, ...marked] };
+  return { ...merged, readOnlyTools: [...named, ...readOnlyTools] };
 }

@@ -1,45 +1,58 @@
+import { requireKeys } from "../core/config.js";
 import type { VoiceControls } from "./api.js";
 import type { Host } from "./host.js";
+import type { ActionResult } from "./ports.js";
 import type { Event } from "./types.js";
 
 /** What the controls do besides dispatching. */
 interface Devices {
-  listen(isWanted: boolean): void;
-  /** While stopped, the assistant says nothing unasked. */
-  setStopped(isStopped: boolean): void;
+  recognizer?: { start(): void; stop(): void };
   /** Lets the speech port use the gesture that a control is called in. */
   unlock(): void;
   isDisconnected(): boolean | undefined;
 }
 
 /** Each control as its event. One that is not on offer gets the reducer's rejection. */
-export function createControls(
-  { view, newId, send, dispatch }: Host,
-  { listen, setStopped, unlock, isDisconnected }: Devices,
-): VoiceControls {
+export function createControls({ view, newId, send, dispatch }: Host, { recognizer, unlock, isDisconnected }: Devices) {
   const turn = () => ({ turnId: view().turnId ?? "none" });
+  /** The fixed lines that wait for the floor, oldest first. */
+  const lines: Event[] = [];
+  let isStopped = false;
 
   /** Dispatches an event that can lead to speech. */
-  function prompt(event: Event) {
+  function prompt(event: Event): ActionResult {
     unlock();
     return dispatch(event);
   }
 
-  return {
+  const cutReply = () => view().actions.includes("interrupt") && send({ type: "INTERRUPTED", ...turn() });
+
+  const controls: VoiceControls = {
     start() {
       if (isDisconnected()) {
-        listen(false);
+        recognizer?.stop();
         dispatch({ type: "RECONNECTED" });
       }
       unlock();
-      setStopped(false);
-      listen(true);
+      isStopped = false;
+      recognizer?.start();
     },
     stop() {
-      setStopped(true);
-      if (view().actions.includes("interrupt")) send({ type: "INTERRUPTED", ...turn() });
+      isStopped = true;
+      lines.length = 0;
+      cutReply();
+      // Words that waited behind an uninterruptible line have just been committed, and must get no reply either.
+      cutReply();
       for (const turnId of view().listening) send({ type: "INTERRUPTED", turnId });
-      listen(false);
+      recognizer?.stop();
+    },
+    speak(text, options = {}) {
+      requireKeys(options, "options", ["interruptible"], "");
+      const line: Event = { type: "LINE_STARTED", turnId: newId(), requestId: newId(), text, ...options };
+      const result = prompt(line);
+      if (result.rejected?.reason !== "wrong_phase") return result;
+      lines.push(line);
+      return { effects: [] };
     },
     say: (text) => prompt({ type: "USER_FINAL", turnId: newId(), text, typed: true }),
     greet: () => prompt({ type: "TURN_OPENED", turnId: newId(), by: "assistant" }),
@@ -54,5 +67,15 @@ export function createControls(
     continueReply: () => prompt({ type: "CONTINUE_REPLY", ...turn() }),
     showText: () => dispatch({ type: "TEXT_DELIVERED", ...turn(), requestId: view().requestId ?? "none" }),
     forget: (turnId) => dispatch({ type: "FORGET", turnId }),
+  };
+
+  return {
+    controls,
+    /** While stopped, the assistant says nothing unasked. */
+    tellResult: () => isStopped || send({ type: "TELL_RESULT", turnId: newId() }),
+    /** To be called after each accepted event. */
+    speakWaitingLine(): void {
+      while (lines.length > 0 && view().floor === "nobody" && !isDisconnected()) send(lines.shift() as Event);
+    },
   };
 }

@@ -14,9 +14,10 @@ export interface SessionView extends View {
 
 const NOTHING_TO_TELL: Applied = { effects: Object.freeze([]) as never[] };
 
-export function openStore(from: unknown, options: Options | undefined): VoiceStore {
+/** With `modernize`, an option that a stored session leaves out gets today's default, and not that of its day. */
+export function openStore(from: unknown, options: Options | undefined, modernize = false): VoiceStore {
   return call(({ VoiceStore }) =>
-    from === undefined ? VoiceStore.create(options) : VoiceStore.restore(parseStored("from", from), options),
+    from === undefined ? VoiceStore.create(options) : VoiceStore.restore(parseStored("from", from), options, modernize),
   );
 }
 
@@ -36,6 +37,7 @@ export function voiceEngine(
     view(previous) {
       const present = readView(store, previous);
       reword(present.status, statusTexts);
+      if (present.failure) reword(present.failure, statusTexts);
       const transcript = updated(previous?.transcript ?? [], store.takeUnshown());
       // `share` would walk the transcript, which `updated` has shared already.
       const next = share(previous, Object.assign(present, { transcript: previous?.transcript ?? transcript }));

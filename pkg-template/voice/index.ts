@@ -7,6 +7,7 @@ export type {
   Confirmation,
   ContextOptions,
   Effect,
+  Evidence,
   HistoryMessage,
   Latencies,
   Message,

@@ -2,9 +2,9 @@ import { createAlarm } from "../core/alarm.js";
 import { shielded } from "../core/report.js";
 import type { Message } from "../generated/voice.js";
 import type { VoiceSessionConfig } from "./api.js";
-import { problemOf } from "./calls.js";
 import type { Host } from "./host.js";
 import type { ModelPort, ToolRequest } from "./ports.js";
+import type { Tools } from "./tools.js";
 
 /** After this long without text, the reducer is told, so that a finished sentence need not wait for the next. */
 const SILENCE_MS = 300;
@@ -13,16 +13,11 @@ const SILENCE_MS = 300;
 export function createModelRunner(
   { clock, send, view, newId, report, closing }: Host,
   model: ModelPort,
-  { tools, onModelText }: VoiceSessionConfig,
+  tools: Tools,
   context: (speculating?: string) => Message[],
-  nameCall: (callId: string) => string,
+  onModelText: VoiceSessionConfig["onModelText"],
 ) {
   const running = new Map<string, AbortController>();
-  const definitions = Object.entries(tools ?? {}).map(([name, { description, parameters }]) => ({
-    name,
-    description,
-    parameters,
-  }));
   closing.addEventListener("abort", () => {
     for (const request of running.values()) request.abort();
   });
@@ -41,27 +36,22 @@ export function createModelRunner(
       return true;
     }
 
-    function call(request: ToolRequest): void {
-      const { name, arguments: json } = request;
+    function call(request: ToolRequest): unknown {
       // The very same call twice in one response is a repeated delivery, and must not run twice.
-      const whole = JSON.stringify([request.callId, name, json]);
+      const whole = JSON.stringify([request.callId, request.name, request.arguments]);
       if (calls.has(whole)) return;
       calls.add(whole);
-      const named = { ...ids, callId: nameCall(request.callId), name };
-      const problem = problemOf(request, tools);
-      send(
-        problem ? { type: "TOOL_INVALID", ...named, problem } : { type: "TOOL_REQUESTED", ...named, arguments: json },
-      );
+      return tools.request(ids, request);
     }
 
     const onActivity = () => void (signal.aborted || send({ type: "MODEL_ACTIVE", ...ids }));
-    const offered = view().toolsExhausted ? [] : definitions;
+    const offered = view().toolsExhausted ? [] : tools.definitions;
     const reply = await model.complete({ ...ids, messages, tools: offered, signal, onActivity });
     if (typeof reply === "string") return void write("MODEL_COMPLETED", reply);
     signal.addEventListener("abort", endSilence);
     try {
       for await (const piece of reply) {
-        if (typeof piece !== "string") call(piece);
+        if (typeof piece !== "string") await call(piece);
         else if (piece && !write("MODEL_DELTA", piece)) return;
         if (signal.aborted) return;
         if (typeof piece === "string" && piece.trim()) setSilence(clock.now() + SILENCE_MS);

@@ -1,6 +1,9 @@
 import type { Dispatched } from "../core/store.js";
+import type { Tool as SharedTool, ToolDefinition, ToolRequest } from "../core/tools.js";
 import type { Effect, Header, HistoryMessage, Message, Options, Rejection, Session, Turn } from "../generated/voice.js";
 import type { Event } from "./types.js";
+
+export type { ToolDefinition, ToolRequest, ToolSchema } from "../core/tools.js";
 
 /** What an event or a control did. It was turned down if `rejected` is present. */
 export type ActionResult = Dispatched<Effect, Rejection>;
@@ -15,8 +18,11 @@ export type RecognitionEvent = Extract<
       | "USER_PARTIAL"
       | "USER_SPEECH_ENDED"
       | "USER_FINAL"
+      | "TURN_HOLD"
       | "INTERRUPTED"
       | "FAILED"
+      | "RECOGNITION_FAILED"
+      | "RECOGNITION_RESTARTED"
       | "DISCONNECTED"
       | "RECONNECTED";
   }
@@ -38,8 +44,8 @@ export interface RecognitionRequest {
 
 /** An error that says why a recognizer cannot go on. Its `reason` becomes the session's status. */
 export interface RecognitionFailure extends Error {
-  /** The user or the browser refused the microphone, or it is missing, busy or unplugged. */
-  reason: "microphone_denied" | "microphone_unavailable";
+  /** The user or the browser refused the microphone, or it is missing, busy or unplugged, or it gives only silence. */
+  reason: "microphone_denied" | "microphone_unavailable" | "microphone_silent";
 }
 
 /** Turns the user's speech into events. */
@@ -49,14 +55,6 @@ export interface RecognitionPort {
    * `RecognitionFailure`, or else with `recognition_error`.
    */
   start(request: RecognitionRequest): unknown;
-}
-
-/** A tool as the model is told of it. */
-export interface ToolDefinition {
-  name: string;
-  description?: string;
-  /** A JSON Schema of its arguments. */
-  parameters?: Record<string, unknown>;
 }
 
 /** What the model is asked to answer. */
@@ -74,14 +72,6 @@ export interface ModelRequest {
   onActivity?(): void;
 }
 
-/** The model's wish to call a tool. */
-export interface ToolRequest {
-  callId: string;
-  name: string;
-  /** The whole JSON text. */
-  arguments: string;
-}
-
 /** The whole reply, or its pieces: text and tool calls, as a list or as a stream. */
 export type ModelReply = string | Iterable<string | ToolRequest> | AsyncIterable<string | ToolRequest>;
 
@@ -97,6 +87,8 @@ export interface Sentence {
   requestId: string;
   /** With any white space that follows it. */
   text: string;
+  /** The text of this reply that comes before it, with which a synthesizer can keep its intonation. */
+  previousText: string;
   /** Aborts when the reply is cut: fall silent. */
   signal: AbortSignal;
 }
@@ -109,9 +101,10 @@ export interface Playback<Prepared = unknown> extends Sentence {
   onStart(): void;
   /**
    * Reports that the first `heard` UTF-16 units of `text` have been played. Mark a guess as `estimated`.
-   * A call from the signal's abort listener gives the place where the audio stopped.
+   * A call from the signal's abort listener gives the place where the audio stopped. A port that starts the next
+   * sentence by itself gives, as `ahead`, how many units of that one have been played.
    */
-  onProgress(heard: number, options?: { estimated?: boolean }): void;
+  onProgress(heard: number, options?: { estimated?: boolean; ahead?: number }): void;
 }
 
 /** Speaks the replies. */
@@ -123,7 +116,7 @@ export interface SpeechPort<Prepared = unknown> {
   play(playback: Playback<Prepared>): Promise<unknown>;
   /** Synthesizes a sentence, up to two ahead of the one that plays. */
   prepare?(sentence: Sentence): Prepared | Promise<Prepared>;
-  /** Holds the audio of a reply that has begun, for `bargeIn: "pause"`. No sentence starts until `resume`. */
+  /** Holds the audio of a reply that has begun. Without it and `resume`, `bargeIn: "pause"` acts as `"final"`. */
   pause?(): unknown;
   /** Follows each `pause` once, also if the reply was aborted in between. */
   resume?(): unknown;
@@ -145,12 +138,7 @@ export interface ToolRun {
 }
 
 /** Something that the model may ask for. */
-export interface Tool extends Omit<ToolDefinition, "name"> {
-  /** It changes nothing, so it runs without the user's confirmation. */
-  readOnly?: boolean;
-  /** `args` is the model's JSON, parsed and not checked. The model reads the result, as JSON unless it is a string. */
-  run(args: unknown, run: ToolRun): unknown;
-}
+export type Tool = SharedTool<ToolRun>;
 
 /** What has changed since the last save that succeeded. Store all of it or none. */
 export interface SessionChange {
@@ -167,7 +155,7 @@ export interface StoragePort {
   /** The stored session, if there is one. A store that reads asynchronously does so before the session is created. */
   load(): Session | undefined;
   /**
-   * Apply calls in their order. Each waits for the one before, except the last, which `close` makes.
+   * Each call waits for the one before, except the last, which `close` makes. If that finishes first, it is made again.
    * One that throws, or gives no answer for five seconds, is reported, and its change is offered again.
    */
   save(change: SessionChange): unknown;

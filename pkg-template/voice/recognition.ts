@@ -3,13 +3,17 @@ import type { Host } from "./host.js";
 import type { RecognitionEvent, RecognitionFailure, RecognitionPort } from "./ports.js";
 import type { Event } from "./types.js";
 
-const NAMED_FAILURES: RecognitionFailure["reason"][] = ["microphone_denied", "microphone_unavailable"];
+const NAMED_FAILURES: RecognitionFailure["reason"][] = [
+  "microphone_denied",
+  "microphone_unavailable",
+  "microphone_silent",
+];
 
 /** Keeps the recognizer running just while it is wanted and the user is not muted. */
-export function createListener(
+export function createRecognizer(
   { send, dispatch, view, newId, report, closing }: Host,
   recognition: RecognitionPort,
-  answersCall: (event: RecognitionEvent) => boolean,
+  answersCall?: (event: RecognitionEvent) => boolean,
 ) {
   const watchedTurns = new Map<string, AbortController>();
   let isWanted = false;
@@ -19,7 +23,7 @@ export function createListener(
   const onError = (error: unknown) => report(error, { source: "recognition" });
 
   function deliver(event: RecognitionEvent): void {
-    if (closing.aborted || answersCall(event)) return;
+    if (closing.aborted || answersCall?.(event)) return;
     const isBlank = dispatch(event).rejected?.reason === "blank";
     if (isBlank && event.type === "USER_FINAL" && isListening(event.turnId)) {
       send({ type: "USER_SAID_NOTHING", turnId: event.turnId });
@@ -70,12 +74,19 @@ export function createListener(
     else if (!run) begin();
   }
 
+  /** A run that reported a failure and went on, such as one on a silent microphone, makes way for a new one. */
+  function start(): void {
+    if (view().actions.includes("start")) end();
+    setWanted(true);
+  }
+
   closing.addEventListener("abort", () => {
     end();
     abortEndedTurns();
   });
   return {
-    setWanted,
+    start,
+    stop: () => setWanted(false),
     /** To be called after each accepted event. */
     follow({ type }: Event): void {
       if (type === "MUTED" || type === "UNMUTED" || type === "LEFT") setWanted(isWanted);

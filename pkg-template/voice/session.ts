@@ -1,24 +1,22 @@
 import { createDeviceClock } from "../core/clock.js";
-import { requirePort } from "../core/config.js";
 import { parseStored } from "../core/data.js";
 import { FloorkeeperError } from "../core/error.js";
 import { createReporter, shielded } from "../core/report.js";
 import { createStore, type Store } from "../core/store.js";
-import type { Applied, ContextOptions, Effect, Rejection, Session } from "../generated/voice.js";
+import { createToolbox } from "../core/tools.js";
+import type { Applied, ContextOptions, Effect, Rejection, Session, VoiceStore } from "../generated/voice.js";
 import type { Fault, Observation, VoiceSession, VoiceSessionConfig } from "./api.js";
-import { createCallNamer } from "./calls.js";
 import { checkConfig, load, optionsOf } from "./config.js";
 import { createControls } from "./controls.js";
 import { openStore, type SessionView, voiceEngine } from "./engine.js";
 import type { Host } from "./host.js";
 import { createModelRunner } from "./model.js";
 import { describe, type Tell } from "./observer.js";
-import { createListener } from "./recognition.js";
+import { createRecognizer } from "./recognition.js";
 import { createSessionSaver } from "./saver.js";
 import { createSpeculator } from "./speculation.js";
-import { createPlayer } from "./speech.js";
-import { createSpokenConfirmation } from "./spoken-confirmation.js";
-import { createToolRunner } from "./tools.js";
+import { createSpeaker } from "./speech.js";
+import { createSpokenConfirmation, createTools } from "./tools.js";
 import type { Event } from "./types.js";
 import { call } from "./wasm.js";
 
@@ -31,12 +29,27 @@ const UNSAVED: Event["type"][] = ["MODEL_DELTA", "MODEL_ACTIVE", "MODEL_SILENT",
  */
 export function createVoiceSession<Prepared>(config?: VoiceSessionConfig<Prepared>): VoiceSession;
 export function createVoiceSession(config: VoiceSessionConfig = {}): VoiceSession {
+  return openSession(config).session;
+}
+
+/** A session, and its state in wasm for a caller that reads it there. */
+export function openSession(config: VoiceSessionConfig): { session: VoiceSession; store: VoiceStore } {
   checkConfig(config);
-  const { recognition, model, speech, tools, storage, speculation, observe, clock = createDeviceClock() } = config;
-  const hasPorts = recognition || model || speech || tools || storage;
+  const {
+    recognition,
+    model,
+    speech,
+    storage,
+    speculation,
+    confirmBySpeech,
+    observe,
+    clock = createDeviceClock(),
+  } = config;
+  const toolbox = config.tools === undefined ? undefined : createToolbox(config.tools);
+  const hasPorts = recognition || model || speech || toolbox || storage;
   const stored = load(storage);
   const from = parseStored("from", stored ?? config.from) as Session | undefined;
-  const store = openStore(from, optionsOf(config, from));
+  const store = openStore(from, optionsOf(config, toolbox?.readOnly, from), true);
   const engine = voiceEngine(store, !!(observe || speculation), config.statusTexts);
   const life = new AbortController();
   const closing = life.signal;
@@ -44,7 +57,6 @@ export function createVoiceSession(config: VoiceSessionConfig = {}): VoiceSessio
     call(() => openedStore().context(options ?? config.context, speculating));
   try {
     if (config.context !== undefined) context();
-    if (speech && store.header().options.bargeIn === "pause") requirePort(speech, "speech", "pause", "resume");
     config.record?.attach("voice", engine, call);
   } catch (error) {
     store.free();
@@ -68,7 +80,7 @@ export function createVoiceSession(config: VoiceSessionConfig = {}): VoiceSessio
   const base: Store<Event, Effect, Rejection, SessionView, Session> = createStore(engine, {
     clock,
     report,
-    onApplied: hasPorts || observe ? onApplied : undefined,
+    onApplied,
   });
   const host: Host = {
     clock,
@@ -79,34 +91,43 @@ export function createVoiceSession(config: VoiceSessionConfig = {}): VoiceSessio
     send: (event) => !closing.aborted && !base.dispatch(event).rejected,
     newId: () => `${prefix}-${++minted}`,
   };
+  const isDisconnected = () => openedStore().header().floor.disconnected;
+  const tools = createTools(host, toolbox, from);
   const requests =
-    model && createModelRunner(host, model, config, (turnId) => context(undefined, turnId), createCallNamer(from));
+    model && createModelRunner(host, model, tools, (turnId) => context(undefined, turnId), config.onModelText);
   const speculate = requests && speculation && createSpeculator(host, speculation, requests.start);
-  const runTool = tools && createToolRunner(host, tools);
-  const answersCall = createSpokenConfirmation(host, config.confirmBySpeech, (turnId, text) =>
-    openedStore().mayAnswer(turnId, text),
-  );
-  const listener = recognition && createListener(host, recognition, answersCall);
+  const confirmation =
+    confirmBySpeech &&
+    createSpokenConfirmation(host, confirmBySpeech, (final) => call(() => openedStore().spokenAnswer(final)));
+  const recognizer = recognition && createRecognizer(host, recognition, confirmation?.takes);
   const saver = storage && createSessionSaver(host, storage, store, !!stored);
-  let player: ReturnType<typeof createPlayer> | undefined;
-  let isStopped = false;
+  const speaker = speech && createSpeaker(host, speech);
+  const unlock = () =>
+    shielded(
+      () => closing.aborted || speech?.unlock?.(),
+      (error) => report(error, { source: "speech" }),
+    );
+  const { controls, tellResult, speakWaitingLine } = createControls(host, { recognizer, unlock, isDisconnected });
 
-  function perform(effect: Effect): void {
-    const { type } = effect;
-    if (type === "GENERATE") requests?.start(effect.turnId);
-    else if (type === "CANCEL_MODEL") requests?.cancel(effect.requestId);
-    else if (type === "RUN_TOOL") runTool?.(effect);
-    else if (type === "RESULT_DUE" && model && !isStopped) host.send({ type: "TELL_RESULT", turnId: host.newId() });
-    else if (speech && "requestId" in effect) {
-      if (player?.turnId !== effect.turnId || player.requestId !== effect.requestId) {
-        if (type !== "SPEAK") return;
-        player?.silence();
-        player = createPlayer(host, speech, effect);
-      }
-      if (type === "SPEAK") player.add(effect);
-      else if (type === "CANCEL_SPEECH") player.cancel();
-      else if (type === "PAUSE_SPEECH") player.pause();
-      else player.resume();
+  function perform(effect: Effect): unknown {
+    switch (effect.type) {
+      case "GENERATE":
+        return requests?.start(effect.turnId);
+      case "SPECULATE":
+        return requests?.start(effect.turnId, true);
+      case "CANCEL_MODEL":
+        return requests?.cancel(effect.requestId);
+      case "CONFIRM_TOOL":
+        // The app finds it in the view.
+        return;
+      case "ANSWER_DUE":
+        return confirmation?.judge(effect.turnId, effect.text);
+      case "RUN_TOOL":
+        return tools.run(effect);
+      case "RESULT_DUE":
+        return model && tellResult();
+      default:
+        return speaker?.(effect);
     }
   }
 
@@ -114,16 +135,16 @@ export function createVoiceSession(config: VoiceSessionConfig = {}): VoiceSessio
     for (const effect of applied.effects) if (!closing.aborted) perform(effect);
     if (observe) describe(tell, applied, event, base.getView);
     if (applied.rejected || closing.aborted) return;
-    listener?.follow(event);
+    recognizer?.follow(event);
     speculate?.(event, applied.changes ?? []);
     if (!UNSAVED.includes(event.type)) saver?.request();
+    speakWaitingLine();
   }
 
   function openedStore(): typeof store {
     if (closing.aborted) throw new FloorkeeperError("invalid_state", "the store", "is closed");
     return store;
   }
-  const isDisconnected = () => openedStore().header().floor.disconnected;
 
   if (hasPorts && from) {
     // Whatever was running, and the connection that it ran on, belonged to an earlier process.
@@ -131,26 +152,15 @@ export function createVoiceSession(config: VoiceSessionConfig = {}): VoiceSessio
     if (isDisconnected()) base.dispatch({ type: "RECONNECTED" });
   }
 
-  return {
+  const session: VoiceSession = {
     ...base,
-    ...createControls(host, {
-      listen: (isWanted) => listener?.setWanted(isWanted),
-      setStopped(stopped) {
-        isStopped = stopped;
-      },
-      unlock: () =>
-        shielded(
-          () => closing.aborted || speech?.unlock?.(),
-          (error) => report(error, { source: "speech" }),
-        ),
-      isDisconnected,
-    }),
+    ...controls,
     context: (options) => context(options),
     saved: async () => saver?.saved(),
     close() {
       life.abort();
-      player?.silence();
       base.close();
     },
   };
+  return { session, store };
 }

@@ -1,16 +1,90 @@
 import { shielded } from "../core/report.js";
 import type { EffectOf, Host } from "./host.js";
-import type { SpeechPort } from "./ports.js";
+import type { Sentence, SpeechPort } from "./ports.js";
 
 /** The piece that plays, and two more: a short one is over before the next could be synthesized. */
 const PREPARED_AT_ONCE = 3;
 
-type Speak = EffectOf<"SPEAK">;
+type Ids = { turnId: string; requestId: string };
+type SpeechEffect = EffectOf<
+  "PREPARE_SPEECH" | "DISCARD_SPEECH" | "SPEAK" | "CANCEL_SPEECH" | "PAUSE_SPEECH" | "RESUME_SPEECH"
+>;
 
-/** Each piece has its own signal, so that a listener left on one that has played never fires. */
-interface Piece extends Speak {
+interface Piece {
+  /** Each piece has its own signal, so that a listener left on one that has played never fires. */
   controller: AbortController;
+  sentence: Sentence;
+  start: number;
   audio?: "preparing" | "playing" | { prepared: unknown } | { error: unknown };
+  onPrepared?(): void;
+}
+
+const endOf = ({ start, sentence }: Piece) => start + sentence.text.length;
+
+function pieceOf({ turnId, requestId, text, start }: EffectOf<"PREPARE_SPEECH" | "SPEAK">, before?: Piece): Piece {
+  const controller = new AbortController();
+  const previousText = before ? before.sentence.previousText + before.sentence.text : "";
+  return { controller, start, sentence: { turnId, requestId, text, previousText, signal: controller.signal } };
+}
+
+async function prepare(speech: SpeechPort, piece: Piece): Promise<void> {
+  piece.audio = "preparing";
+  const preparing = async () => speech.prepare?.({ ...piece.sentence });
+  // A failure counts when the piece's turn comes, so that those before it are still heard.
+  piece.audio = await preparing().then(
+    (prepared) => ({ prepared }),
+    (error) => ({ error }),
+  );
+  piece.onPrepared?.();
+}
+
+/** Performs the effects that concern audio. */
+export function createSpeaker(host: Host, speech: SpeechPort) {
+  /** By request, the pieces that were synthesized while the user's turn was held, and await their `SPEAK`. */
+  const held = new Map<string, Piece[]>();
+  let player: ReturnType<typeof createPlayer> | undefined;
+  let lastSpoken: Piece | undefined;
+
+  const keyOf = ({ turnId, requestId }: Ids) => JSON.stringify([turnId, requestId]);
+  const playerOf = ({ turnId, requestId }: Ids) =>
+    player?.turnId === turnId && player.requestId === requestId ? player : undefined;
+
+  function prepareHeld(effect: EffectOf<"PREPARE_SPEECH">): void {
+    const pieces = held.get(keyOf(effect)) ?? [];
+    const piece = pieceOf(effect, pieces[pieces.length - 1]);
+    held.set(keyOf(effect), [...pieces, piece]);
+    prepare(speech, piece);
+  }
+
+  function discard(key: string): void {
+    for (const { controller } of held.get(key) ?? []) controller.abort();
+    held.delete(key);
+  }
+
+  function speak(effect: EffectOf<"SPEAK">): void {
+    if (!playerOf(effect)) {
+      player?.silence();
+      player = createPlayer(host, speech, effect);
+      lastSpoken = undefined;
+    }
+    const pieces = held.get(keyOf(effect));
+    lastSpoken = pieces?.shift() ?? pieceOf(effect, lastSpoken);
+    if (pieces?.length === 0) held.delete(keyOf(effect));
+    player?.add(lastSpoken);
+  }
+
+  host.closing.addEventListener("abort", () => {
+    for (const key of held.keys()) discard(key);
+    player?.silence();
+  });
+  return (effect: SpeechEffect): void => {
+    if (effect.type === "PREPARE_SPEECH") prepareHeld(effect);
+    else if (effect.type === "DISCARD_SPEECH") discard(keyOf(effect));
+    else if (effect.type === "SPEAK") speak(effect);
+    else if (effect.type === "CANCEL_SPEECH") playerOf(effect)?.cancel();
+    else if (effect.type === "PAUSE_SPEECH") playerOf(effect)?.pause();
+    else playerOf(effect)?.resume();
+  };
 }
 
 /**
@@ -21,7 +95,7 @@ interface Piece extends Speak {
 type State = "quiet" | "held" | "running" | "paused" | "stopping" | "over";
 
 /** Plays the pieces of one request, in order. */
-export function createPlayer({ send, report }: Host, speech: SpeechPort, { turnId, requestId }: Speak) {
+function createPlayer({ send, report }: Host, speech: SpeechPort, { turnId, requestId }: Ids) {
   const ids = { turnId, requestId };
   const queue: Piece[] = [];
   let state: State = "quiet";
@@ -39,19 +113,8 @@ export function createPlayer({ send, report }: Host, speech: SpeechPort, { turnI
     reportFault(error);
   }
 
-  async function prepare(piece: Piece): Promise<void> {
-    piece.audio = "preparing";
-    const preparing = async () => speech.prepare?.({ ...ids, text: piece.text, signal: piece.controller.signal });
-    // A failure counts when the piece's turn comes, so that those before it are still heard.
-    piece.audio = await preparing().then(
-      (prepared) => ({ prepared }),
-      (error) => ({ error }),
-    );
-    advance();
-  }
-
   function advance(): void {
-    for (const piece of queue.slice(0, PREPARED_AT_ONCE)) if (!piece.audio && isLive()) prepare(piece);
+    for (const piece of queue.slice(0, PREPARED_AT_ONCE)) if (!piece.audio && isLive()) prepare(speech, piece);
     const [next] = queue;
     const audio = next?.audio;
     if (!next || !mayPlay() || typeof audio !== "object") return;
@@ -69,7 +132,8 @@ export function createPlayer({ send, report }: Host, speech: SpeechPort, { turnI
     }
   }
 
-  async function play({ text, start, end, controller: { signal } }: Piece, prepared: unknown): Promise<void> {
+  async function play(piece: Piece, prepared: unknown): Promise<void> {
+    const { sentence, start } = piece;
     let isSettled = false;
 
     function onStart(): void {
@@ -78,16 +142,17 @@ export function createPlayer({ send, report }: Host, speech: SpeechPort, { turnI
       if (isLive()) send({ type: "SPEECH_STARTED", ...ids });
     }
 
-    function onProgress(units: number, options?: { estimated?: boolean }): void {
+    function onProgress(units: number, options?: { estimated?: boolean; ahead?: number }): void {
       if (isSettled || !(units >= 0)) return;
-      const place = { heard: start + Math.floor(Math.min(units, text.length)), estimated: !!options?.estimated };
+      const played = Math.min(units, sentence.text.length) + Math.max(0, options?.ahead || 0);
+      const place = { heard: start + Math.floor(played), estimated: !!options?.estimated };
       onStart();
       if (place.heard > (reached?.heard ?? 0) || (reached?.estimated && !place.estimated)) reached = place;
       if (isLive()) send({ type: "SPEECH_PROGRESS", ...ids, ...place });
     }
 
     state = "running";
-    const playing = async () => speech.play({ ...ids, text, prepared, signal, onStart, onProgress });
+    const playing = async () => speech.play({ ...sentence, prepared, onStart, onProgress });
     const failure = await playing().then(
       () => undefined,
       (error) => ({ error }),
@@ -96,14 +161,19 @@ export function createPlayer({ send, report }: Host, speech: SpeechPort, { turnI
     queue.shift();
     if (!isLive()) reportStop();
     else if (failure) fail(failure.error);
-    else reportPlayed(end);
+    else reportPlayed(endOf(piece));
+  }
+
+  function reportQueued(piece: Piece): void {
+    const unpausable = !(speech.pause && speech.resume);
+    send({ type: "SPEECH_QUEUED", ...ids, end: endOf(piece), ...(unpausable && { unpausable }) });
   }
 
   function reportPlayed(end: number): void {
     const [next] = queue;
     if (next) {
       send({ type: "SPEECH_PROGRESS", ...ids, heard: end });
-      if (isLive()) send({ type: "SPEECH_QUEUED", ...ids, end: next.end });
+      if (isLive()) reportQueued(next);
       advance();
       return;
     }
@@ -130,10 +200,9 @@ export function createPlayer({ send, report }: Host, speech: SpeechPort, { turnI
   return {
     ...ids,
     silence,
-    add(piece: Speak): void {
-      if (queue.push({ ...piece, controller: new AbortController() }) === 1) {
-        send({ type: "SPEECH_QUEUED", ...ids, end: piece.end });
-      }
+    add(piece: Piece): void {
+      piece.onPrepared = advance;
+      if (queue.push(piece) === 1) reportQueued(piece);
       advance();
     },
     pause(): void {

@@ -1,57 +1,15 @@
 //! The one way in: each event to the transition that handles it.
 
-use super::state::Floor;
-use super::turns::{Slot, Turns};
-use super::{Effect, Event, Latency, Options, Outcome, Reason, Rejection, Session, Speaker, Turn};
+use super::effect::{Change, Outcome, Reason, Rejection};
+use super::event::Event;
+use super::options::Speaker;
+use super::state::turn::Turn;
+use super::state::{Session, Slot};
+use super::step::{Acceptance, Cx, NotApplied, Step};
+use super::user::finals::Final;
 use crate::error::require;
 use crate::text::{TEXT_TOO_LONG, check_length};
 use crate::{Error, Millis};
-
-pub(super) const MAX_TURNS: u32 = 100_000;
-pub(super) const MAX_LISTENING: usize = 1_000;
-/// Of requests, of pieces and of calls, each.
-const MAX_PER_TURN: usize = 1_000;
-
-/// Why a transition changed nothing.
-#[derive(Clone, Copy)]
-pub(super) enum NotApplied {
-    Rejected(Reason),
-    TextTooLong,
-    TooManyTurns,
-    TurnIsFull,
-}
-
-impl From<Reason> for NotApplied {
-    fn from(reason: Reason) -> Self {
-        Self::Rejected(reason)
-    }
-}
-
-/// A transition makes all of its checks before its first change.
-pub(super) type Verdict = Result<(), NotApplied>;
-
-pub(super) fn has_room(entries: usize) -> Verdict {
-    require(entries < MAX_PER_TURN, NotApplied::TurnIsFull)
-}
-
-/// What a transition of one turn reads and produces.
-pub(super) struct Cx<'a> {
-    pub options: &'a Options,
-    pub at: Option<Millis>,
-    /// The `seq` of the next turn to open.
-    pub next_seq: u32,
-    pub effects: Vec<Effect>,
-    pub latencies: Vec<Latency>,
-    /// A transition changed what the model would read.
-    pub context_changed: bool,
-}
-
-/// One event being applied, for transitions that involve several turns.
-pub(super) struct Step<'a> {
-    pub floor: &'a mut Floor,
-    pub turns: &'a mut Turns,
-    pub cx: Cx<'a>,
-}
 
 impl Session {
     /// Applies an event that has no time, so it arms no deadline and ends no latency.
@@ -80,25 +38,41 @@ impl Session {
             context_changed: false,
         };
         let mut step = Step { floor: &mut self.floor, turns: &mut self.turns, cx };
-        let verdict = step.route(event);
-        if verdict.is_ok() {
+        let acceptance = step.route(event);
+        if acceptance.is_ok() {
             step.settle();
         }
         let Cx { effects, latencies, .. } = step.cx;
-        let changes = self.turns.take_changes();
-        match verdict {
+        let changes = self.take_changes();
+        match acceptance {
             Ok(()) => Ok(Outcome { effects, rejected: None, changes, latencies }),
             Err(NotApplied::Rejected(reason)) => {
                 Ok(Outcome { rejected: Some(self.rejection(event, reason)), ..Outcome::default() })
             }
             Err(NotApplied::TextTooLong) => Err(Error::limit("text", TEXT_TOO_LONG)),
-            Err(NotApplied::TooManyTurns) => {
-                Err(Error::limit("turnId", "would pass 100,000 turns, or 1,000 that are listening"))
-            }
-            Err(NotApplied::TurnIsFull) => {
-                Err(Error::limit("turnId", "names a turn with 1,000 requests, pieces or calls"))
-            }
+            Err(NotApplied::TooManyTurns) => Err(Error::limit(
+                "turnId",
+                "would pass 100,000 turns, or 500,000 with misfires; start a new session with this one's context as its history",
+            )),
+            Err(NotApplied::TooManyListening) => Err(Error::limit(
+                "turnId",
+                "would pass 1,000 turns that are listening; end each utterance with a final or INTERRUPTED",
+            )),
+            Err(NotApplied::TurnIsFull) => Err(Error::limit(
+                "turnId",
+                "names a turn with 1,000 requests, segments or calls; start a new turn",
+            )),
         }
+    }
+
+    fn take_changes(&mut self) -> Vec<Change> {
+        let change = |&(slot, from): &(Slot, _)| {
+            let Turn { id, request_id, phase, .. } = &self.turns[slot];
+            Change { turn_id: id.clone(), request_id: request_id.clone(), from, to: *phase }
+        };
+        let changes = self.turns.edited.iter().map(change).collect();
+        self.turns.edited.clear();
+        changes
     }
 
     fn rejection(&self, event: &Event, reason: Reason) -> Rejection {
@@ -118,12 +92,14 @@ impl Step<'_> {
     /// The rules that follow from the state, whichever event led to it.
     fn settle(&mut self) {
         self.settle_answers();
+        self.run_confirmed_calls();
         self.discard_stale_speculations();
+        self.ask_early();
         self.hold_or_release();
         self.announce_late_result();
     }
 
-    fn route(&mut self, event: &Event) -> Verdict {
+    fn route(&mut self, event: &Event) -> Acceptance {
         use Event as E;
         let outlives_leaving = matches!(
             event,
@@ -136,9 +112,19 @@ impl Step<'_> {
         require(!self.floor.left || outlives_leaving, Reason::Left)?;
 
         let slot = event.turn_id().and_then(|id| self.turns.find(id));
-        if let Some(slot) = slot {
-            return self.route_to_known(slot, event);
+        if slot.is_some_and(|slot| self.turns[slot].forgotten) {
+            return require(matches!(event, E::Forget { .. }), Reason::Forgotten.into());
         }
+        match (slot, Final::of(event)) {
+            (_, Some(said)) => self.user_final(slot, &said),
+            (Some(slot), None) => self.route_to_known(slot, event),
+            (None, None) => self.route_to_session(event),
+        }
+    }
+
+    /// The events that open a turn, or name none.
+    fn route_to_session(&mut self, event: &Event) -> Acceptance {
+        use Event as E;
         match event {
             E::TurnOpened { turn_id, by: Some(Speaker::Assistant) } => {
                 return self.greet(turn_id, false);
@@ -149,8 +135,8 @@ impl Step<'_> {
                 let slot = self.open_for_user(turn_id)?;
                 return self.user_speech_started(slot);
             }
-            E::UserFinal { turn_id, text, segment_id, typed } => {
-                return self.final_that_opens(turn_id, text, segment_id.as_ref(), *typed);
+            E::LineStarted { turn_id, request_id, text, interruptible } => {
+                return self.line_started(turn_id, request_id, text, *interruptible != Some(false));
             }
             E::Muted => self.floor.muted = true,
             E::Unmuted => self.floor.muted = false,
@@ -166,18 +152,13 @@ impl Step<'_> {
         Ok(())
     }
 
-    fn route_to_known(&mut self, slot: Slot, event: &Event) -> Verdict {
+    fn route_to_known(&mut self, slot: Slot, event: &Event) -> Acceptance {
         use Event as E;
-        if self.turns[slot].forgotten {
-            return require(matches!(event, E::Forget { .. }), Reason::Forgotten.into());
-        }
         match event {
             E::UserSpeechStarted { .. } => self.user_speech_started(slot),
             E::UserSaidNothing { .. } => self.user_said_nothing(slot),
             E::UserPartial { text, .. } => self.user_partial(slot, text),
-            E::UserFinal { text, segment_id, typed, .. } => {
-                self.user_final(slot, text, segment_id.as_ref(), *typed)
-            }
+            E::TurnHold { hold_ms, .. } => self.turn_hold(slot, *hold_ms),
             E::ModelStarted { request_id, early, .. } => {
                 self.model_started(slot, request_id, *early)
             }
@@ -188,8 +169,8 @@ impl Step<'_> {
             E::ContinueReply { .. } => self.continue_reply(slot),
             E::TextDelivered { request_id, .. } => self.text_delivered(slot, request_id),
             E::Forget { .. } => self.forget(slot),
-            E::ToolAnswered { call_id, confirmed, .. } => {
-                self.tool_answered(slot, call_id, *confirmed)
+            E::ToolAnswered { call_id, confirmed, text, .. } => {
+                self.tool_answered(slot, call_id, *confirmed, text.as_deref())
             }
             E::ToolFinished { call_id, result, .. } => self.tool_finished(slot, call_id, result),
             _ => self.turns.edit(slot).route(event, &mut self.cx),
@@ -199,18 +180,24 @@ impl Step<'_> {
 
 impl Turn {
     /// The events that concern no other turn.
-    fn route(&mut self, event: &Event, cx: &mut Cx) -> Verdict {
+    fn route(&mut self, event: &Event, cx: &mut Cx) -> Acceptance {
         use Event as E;
         match event {
-            E::UserSpeechEnded { .. } => self.user_speech_ended(cx),
+            E::UserSpeechEnded { silent_ms, segment_id, .. } => {
+                self.user_speech_ended(*silent_ms, segment_id.as_ref(), cx)
+            }
             E::SpeculationStarted { request_id, .. } => self.speculation_started(request_id, cx),
-            E::ModelDelta { request_id, text, .. } => self.model_delta(request_id, &text.0, cx),
+            E::ModelDelta { request_id, text, whole, .. } => {
+                self.model_delta(request_id, &text.0, *whole, cx)
+            }
             E::ModelActive { request_id, .. } => self.model_active(request_id, cx),
             E::ModelSilent { request_id, .. } => self.model_silent(request_id, cx),
             E::ModelCompleted { request_id, text, .. } => {
                 self.model_completed(request_id, text.as_deref(), cx)
             }
-            E::SpeechQueued { request_id, end, .. } => self.speech_queued(request_id, *end, cx),
+            E::SpeechQueued { request_id, end, unpausable, .. } => {
+                self.speech_queued(request_id, *end, *unpausable, cx)
+            }
             E::SpeechPlaying { request_id, .. } => self.speech_playing(request_id, cx),
             E::SpeechStarted { request_id, .. } => self.speech_started(request_id, cx),
             E::SpeechProgress { request_id, heard, estimated, .. } => {
@@ -224,10 +211,9 @@ impl Turn {
             E::ToolRequested { request_id, call_id, name, arguments, .. } => {
                 self.tool_requested(request_id, call_id, name, Ok(arguments), cx)
             }
-            E::ToolInvalid { request_id, call_id, name, problem, .. } => {
-                self.tool_requested(request_id, call_id, name, Err(*problem), cx)
-            }
-            E::ToolConfirmed { call_id, .. } => self.tool_confirmed(call_id, cx),
+            E::ToolInvalid { request_id, call_id, name, problem, detail, .. } => self
+                .tool_requested(request_id, call_id, name, Err((*problem, detail.as_deref())), cx),
+            E::ToolConfirmed { call_id, .. } => self.tool_confirmed(call_id),
             E::ToolDeclined { call_id, .. } => self.tool_declined(call_id, cx),
             // Only the events that open a turn are left, and this turn has opened already.
             _ => Err(Reason::Duplicate.into()),

@@ -1,10 +1,14 @@
 //! The committed conversation as messages for a model.
 
-use super::{Call, CallStatus, HistoryMessage, Phase, Session, Speaker, Turn};
+use super::options::{HistoryMessage, Speaker};
+use super::state::Session;
+use super::state::call::{Call, CallStatus};
+use super::state::turn::{Phase, Turn};
 use crate::prose::words::append_piece;
-use crate::text::{is_blank, joined, trim, units};
+use crate::text::{is_blank, trim, units};
 use crate::wire::Scalar;
 use serde::{Deserialize, Deserializer, Serialize, de};
+use std::collections::BTreeSet;
 
 /// How to shape the context.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
@@ -24,8 +28,9 @@ pub struct ContextOptions {
     /// Keeps only the newest turns that have a message, and always the last.
     #[cfg_attr(feature = "wasm-voice", tsify(type = "number"))]
     pub max_turns: Option<u64>,
-    /// Drops whole turns, oldest first and never the last, to fit this many UTF-16 units.
-    #[cfg_attr(feature = "wasm-voice", tsify(type = "number"))]
+    /// Drops whole turns, oldest first and never the last, to fit this many UTF-16 units. Default 100,000; `false` for no bound.
+    #[serde(deserialize_with = "count_or_false")]
+    #[cfg_attr(feature = "wasm-voice", tsify(type = "number | false"))]
     pub max_chars: Option<u64>,
     /// Joins neighbouring messages of one role with a newline, for providers that demand alternation.
     pub merge_same_role: bool,
@@ -35,6 +40,8 @@ pub struct ContextOptions {
     pub continue_prompt: String,
     /// The user message that ends a request to tell a late result. It is never history.
     pub late_result_prompt: String,
+    /// The user message that ends a request after the user added to a turn whose reply had begun. It is never history.
+    pub amended_prompt: String,
 }
 
 impl Default for ContextOptions {
@@ -42,11 +49,13 @@ impl Default for ContextOptions {
         Self {
             system: Some("You are a helpful assistant in a spoken conversation.".into()),
             max_turns: None,
-            max_chars: None,
+            max_chars: Some(100_000),
             merge_same_role: false,
             interruption_marker: "…".into(),
             continue_prompt: "(You were cut off. Go on from there, and do not repeat yourself.)"
                 .into(),
+            amended_prompt:
+                "(I was still speaking when you began. Answer the whole of my last message.)".into(),
             late_result_prompt:
                 "(An earlier tool call has now given its result, above. Tell me what it says.)"
                     .into(),
@@ -59,6 +68,14 @@ fn text_or_false<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<St
         Scalar::Text(text) => Ok(Some(text)),
         Scalar::Bool(false) => Ok(None),
         _ => Err(de::Error::custom("must be a string or false")),
+    }
+}
+
+fn count_or_false<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<u64>, D::Error> {
+    match Scalar::deserialize(deserializer)? {
+        Scalar::Number(count) if count >= 0.0 && count.fract() == 0.0 => Ok(Some(count as u64)),
+        Scalar::Bool(false) => Ok(None),
+        _ => Err(de::Error::custom("must be a whole number, zero or more, or false")),
     }
 }
 
@@ -117,15 +134,15 @@ impl Session {
         options: &ContextOptions,
     ) -> Vec<Message> {
         let (history, turns) = self.newest_that_fit(speculating, options);
-        let mut writer = Writer::new(options, speculating);
+        let mut builder = ContextBuilder::new(options, speculating);
         if let Some(system) = &options.system {
-            writer.messages.push(Message::System { content: system.clone() });
+            builder.messages.push(Message::System { content: system.clone() });
         }
-        writer.history(history);
+        builder.history(history);
         for turn in turns {
-            writer.turn(turn);
+            builder.turn(turn);
         }
-        writer.messages
+        builder.messages
     }
 
     /// Walks back from the end, so a bounded context costs the same however long the session is.
@@ -140,7 +157,7 @@ impl Session {
         let (mut history_from, mut turns_from) = (self.history.len(), self.turns.len());
         let (mut kept, mut chars) = (0, 0);
         while history_from + turns_from > 0 {
-            let mut trial = Writer::new(options, speculating);
+            let mut trial = ContextBuilder::new(options, speculating);
             let mut next = (history_from, turns_from.saturating_sub(1));
             if turns_from > 0 {
                 trial.turn(&self.turns[next.1]);
@@ -168,18 +185,17 @@ impl Session {
     }
 }
 
-struct Writer<'a> {
+struct ContextBuilder<'a> {
     options: &'a ContextOptions,
     speculating: Option<&'a str>,
     messages: Vec<Message>,
     chars: u64,
-    /// Sorted.
-    call_ids: Vec<String>,
+    call_ids: BTreeSet<String>,
 }
 
-impl<'a> Writer<'a> {
+impl<'a> ContextBuilder<'a> {
     fn new(options: &'a ContextOptions, speculating: Option<&'a str>) -> Self {
-        Self { options, speculating, messages: Vec::new(), chars: 0, call_ids: Vec::new() }
+        Self { options, speculating, messages: Vec::new(), chars: 0, call_ids: BTreeSet::new() }
     }
 
     fn history(&mut self, history: &[HistoryMessage]) {
@@ -208,7 +224,11 @@ impl<'a> Writer<'a> {
 
         if turn.phase == Phase::Thinking && !turn.made_calls() {
             if !heard.is_empty() {
-                self.say(Speaker::User, &self.options.continue_prompt);
+                let ContextOptions { amended_prompt, continue_prompt, .. } = self.options;
+                self.say(
+                    Speaker::User,
+                    if turn.amended { amended_prompt } else { continue_prompt },
+                );
             } else if turn.tells_result && turn.calls.is_empty() {
                 self.say(Speaker::User, &self.options.late_result_prompt);
             }
@@ -237,11 +257,15 @@ impl<'a> Writer<'a> {
         }
     }
 
-    /// One request's heard text and calls, then a `tool` message for each call.
+    /// One request's heard text, what the user said to its calls, those calls, then a `tool` message for each call.
     fn reply(&mut self, turn: &Turn, round: usize, heard: &str) {
         self.say(Speaker::Assistant, heard);
+        let ran_or_declined = turn.calls_of(round).iter().filter(|call| result_of(call).is_some());
+        for answer in ran_or_declined.filter_map(|call| call.answer.as_ref()) {
+            self.say(Speaker::User, &answer.text);
+        }
         let follows_assistant = matches!(self.messages.last(), Some(Message::Assistant { .. }));
-        let has_message = !is_blank(heard) || (self.options.merge_same_role && follows_assistant);
+        let has_message = follows_assistant && (!is_blank(heard) || self.options.merge_same_role);
         let caller = self.messages.len() - usize::from(has_message);
         for call in turn.calls_of(round) {
             let Some(result) = result_of(call) else { continue };
@@ -262,29 +286,27 @@ impl<'a> Writer<'a> {
     /// Some models reuse one id in every turn, and providers refuse a context that does.
     fn unique_call_id(&mut self, id: &str, seq: u32) -> String {
         let mut id = String::from(id);
-        loop {
-            match self.call_ids.binary_search(&id) {
-                Ok(_) => id = joined(&[&id, "_", &crate::text::decimal(seq)]),
-                Err(rank) => {
-                    self.call_ids.insert(rank, id.clone());
-                    return id;
-                }
-            }
+        while !self.call_ids.insert(id.clone()) {
+            id = format!("{id}_{seq}");
         }
+        id
     }
 }
 
 fn continued(earlier: &str, text: &str) -> String {
     match (earlier.is_empty(), text.is_empty()) {
         (false, false) => append_piece(trim(earlier), trim(text)),
-        _ => joined(&[earlier, text]),
+        _ => format!("{earlier}{text}"),
     }
 }
 
 /// What the model is told of a call, or nothing if the call stays out of the context.
 fn result_of(call: &Call) -> Option<&str> {
     match call.status {
-        CallStatus::Held | CallStatus::Unconfirmed | CallStatus::Dropped => None,
+        CallStatus::Held
+        | CallStatus::Unconfirmed
+        | CallStatus::Confirmed
+        | CallStatus::Dropped => None,
         CallStatus::Running => Some("The outcome of this call is unknown."),
         CallStatus::Declined => Some("The user declined this call, so it did not run."),
         CallStatus::Finished => Some(

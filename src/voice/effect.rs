@@ -1,5 +1,7 @@
-use super::{Latency, Phase};
-use crate::Id;
+//! What an event did: the work that it asks for, or why it did not apply.
+
+use super::state::turn::Phase;
+use crate::{Id, Millis};
 use serde::Serialize;
 
 /// Work for the host to perform. Later releases may add effects.
@@ -11,6 +13,18 @@ use serde::Serialize;
 pub enum Effect {
     /// Mint a request id, dispatch `MODEL_STARTED`, and call the model if that is accepted.
     Generate { turn_id: Id },
+    /// As `GENERATE`, with `SPECULATION_STARTED`: the user has paused, and may yet go on. A host may ignore it.
+    Speculate { turn_id: Id },
+    /// Synthesize this piece of a held reply, and do not play it. Its `SPEAK` or a `DISCARD_SPEECH` follows. A host may ignore it.
+    PrepareSpeech {
+        turn_id: Id,
+        request_id: Id,
+        text: String,
+        /// The `start` of the piece's `SPEAK`.
+        start: u32,
+    },
+    /// Drop the pieces that were prepared for this request.
+    DiscardSpeech { turn_id: Id, request_id: Id },
     /// Play one piece, most often a sentence, after those before it.
     Speak {
         turn_id: Id,
@@ -33,6 +47,8 @@ pub enum Effect {
     ConfirmTool { turn_id: Id, call_id: Id, name: Id, arguments: String },
     /// Run the call, then dispatch `TOOL_FINISHED`.
     RunTool { turn_id: Id, call_id: Id, name: Id, arguments: String },
+    /// These held words may answer the oldest waiting call: dispatch `TOOL_ANSWERED` at once, or they become an ordinary turn.
+    AnswerDue { turn_id: Id, text: String },
     /// A late result of this turn should be told now: dispatch `TELL_RESULT` with a new turn id.
     ResultDue { turn_id: Id },
 }
@@ -97,6 +113,33 @@ pub struct Change {
     pub from: Option<Phase>,
     /// Its phase after the event.
     pub to: Phase,
+}
+
+/// One stage of a turn.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "wasm-voice", derive(tsify::Tsify))]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub enum LatencyName {
+    Recognition,
+    ModelFirstText,
+    Model,
+    Synthesis,
+    Playback,
+    Stop,
+}
+
+/// How long one stage of a turn took.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "wasm-voice", derive(tsify::Tsify))]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub struct Latency {
+    pub turn_id: Id,
+    pub name: LatencyName,
+    pub ms: Millis,
 }
 
 /// What one event did.

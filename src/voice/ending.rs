@@ -1,17 +1,17 @@
 //! Turns that end early: interruption, failure, leaving and forgetting.
 
-use super::apply::{Cx, Step, Verdict};
-use super::reply::{Playback, Request};
+use super::effect::{Effect, Reason};
+use super::state::Slot;
+use super::state::call::{Call, CallStatus};
+use super::state::turn::{Phase, Stopping, Turn};
+use super::state::utterance::{Utterance, UtteranceStage};
 use super::status::Failure;
-use super::turn::Stopping;
-use super::turns::Slot;
-use super::utterance::UtteranceStage;
-use super::{CallStatus, Effect, Phase, Reason, Turn};
+use super::step::{Acceptance, Cx, Step};
 use crate::Id;
 use crate::error::require;
 
 impl Step<'_> {
-    pub(super) fn interrupted(&mut self, slot: Slot) -> Verdict {
+    pub(crate) fn interrupted(&mut self, slot: Slot) -> Acceptance {
         let turn = &self.turns[slot];
         let is_dismissed = turn.utterance.stage == UtteranceStage::Dismissed;
         require(turn.phase.is_open() || is_dismissed, Reason::WrongPhase)?;
@@ -19,7 +19,7 @@ impl Step<'_> {
         Ok(())
     }
 
-    pub(super) fn failed(&mut self, slot: Slot, reason: &str, request: Option<&Id>) -> Verdict {
+    pub(crate) fn failed(&mut self, slot: Slot, reason: &str, request: Option<&Id>) -> Acceptance {
         let turn = self.turns.edit(slot);
         require(turn.phase.is_open(), Reason::WrongPhase)?;
         if let Some(request) = request {
@@ -33,29 +33,35 @@ impl Step<'_> {
         Ok(())
     }
 
-    pub(super) fn abort(&mut self, slot: Slot) {
+    pub(crate) fn abort(&mut self, slot: Slot) {
         self.end(slot, None);
     }
 
     /// Ends an open turn, as failed if there is a `failure` and otherwise as aborted.
-    pub(super) fn end(&mut self, slot: Slot, failure: Option<&str>) {
-        self.turns.edit(slot).stop(failure, &mut self.cx);
+    pub(crate) fn end(&mut self, slot: Slot, failure: Option<&str>) {
+        let turn = self.turns.edit(slot);
+        let is_misfire = turn.phase == Phase::Listening && turn.user_text.is_none();
+        self.floor.misfires = self.floor.misfires.saturating_add(is_misfire.into());
+        turn.stop(failure, &mut self.cx);
         self.stop_listening(slot);
     }
 
+    /// Ends a reply in a way that starts no tool, not even one that was confirmed.
+    fn withdraw(&mut self, slot: Slot, failure: Option<&str>) {
+        self.turns.edit(slot).drop_calls(CallStatus::Confirmed);
+        self.end(slot, failure);
+    }
+
     fn end_open_turns(&mut self, failure: Option<&str>) {
-        if let Some(slot) = self.replying() {
-            self.end(slot, failure);
-        }
-        while let Some(slot) = self.floor.listening.first().and_then(|id| self.turns.find(id)) {
-            self.end(slot, failure);
+        for slot in self.replying().into_iter().chain(self.listening()) {
+            self.withdraw(slot, failure);
         }
     }
 
-    pub(super) fn recognition_failed(&mut self, reason: &str) {
-        for id in self.floor.listening.clone() {
-            if let Some(slot) = self.turns.find(&id).filter(|&slot| self.turns[slot].awaits_words())
-            {
+    /// A turn whose words are all in needs no recognizer, and goes on.
+    pub(crate) fn recognition_failed(&mut self, reason: &str) {
+        for slot in self.listening() {
+            if self.turns[slot].awaits_words() && !self.turns[slot].utterance.is_held() {
                 self.end(slot, Some(reason));
             }
         }
@@ -63,23 +69,23 @@ impl Step<'_> {
         self.floor.recognition_changed_after = Some(self.turns.count);
     }
 
-    pub(super) fn recognition_restarted(&mut self) {
+    pub(crate) fn recognition_restarted(&mut self) {
         self.floor.recognition_failure = None;
         self.floor.recognition_changed_after = Some(self.turns.count);
     }
 
-    pub(super) fn disconnected(&mut self) {
+    pub(crate) fn disconnected(&mut self) {
         self.end_open_turns(Some(Failure::Disconnected.reason()));
         self.floor.disconnected = true;
     }
 
-    pub(super) fn left(&mut self) {
+    pub(crate) fn left(&mut self) {
         self.end_open_turns(None);
         self.floor.left = true;
     }
 
     /// What was running died with the process, so there is nothing to cancel and no stop to await.
-    pub(super) fn recovered(&mut self) {
+    pub(crate) fn recovered(&mut self) {
         let reply = self.replying();
         self.end_open_turns(None);
         self.cx.effects.clear();
@@ -90,19 +96,25 @@ impl Step<'_> {
         }
     }
 
-    pub(super) fn forget(&mut self, slot: Slot) -> Verdict {
-        // Any reply that was generated since may quote the forgotten text.
-        let answered = self.floor.answered.as_ref().and_then(|id| self.turns.find(id));
-        if let Some(later) = answered.filter(|&later| self.turns[later].seq > self.turns[slot].seq)
-        {
-            if self.turns[later].phase.is_replying() {
-                self.abort(later);
-            } else if self.turns[later].has_undelivered_reply() {
-                self.turns.edit(later).reply.withheld = true;
-            }
+    /// Needs every turn loaded.
+    pub(crate) fn forget(&mut self, slot: Slot) -> Acceptance {
+        let (id, seq) = (self.turns[slot].id.clone(), self.turns[slot].seq);
+        if let Some(reply) = self.replying().filter(|&reply| self.turns[reply].seq >= seq) {
+            self.withdraw(reply, None);
         }
         if self.turns[slot].phase.is_open() {
             self.abort(slot);
+        }
+        let is_its_answer =
+            |call: &Call| call.answer.as_ref().is_some_and(|answer| answer.turn_id == id);
+        for other in 0..self.turns.len() {
+            // Any reply that was written since may quote the forgotten text.
+            if self.turns[other].seq > seq && self.turns[other].has_unheard_text() {
+                self.turns.edit(other).erase_unheard_text();
+            }
+            if let Some(index) = self.turns[other].calls.iter().position(is_its_answer) {
+                self.turns.edit(other).calls[index].answer = None;
+            }
         }
         self.cx.context_changed = true;
         let turn = self.turns.edit(slot);
@@ -114,10 +126,13 @@ impl Step<'_> {
 }
 
 impl Turn {
-    pub(super) fn cancel_request(&mut self, cx: &mut Cx) {
+    pub(crate) fn cancel_request(&mut self, cx: &mut Cx) {
         let Some(request_id) = self.request_id.clone() else { return };
-        if !self.reply.is_completed() {
+        if !self.reply.completed {
             self.emit(|turn_id, request_id| Effect::CancelModel { turn_id, request_id }, cx);
+        }
+        if !self.reply.prepared.is_empty() {
+            self.emit(|turn_id, request_id| Effect::DiscardSpeech { turn_id, request_id }, cx);
         }
         if self.reply.handed_out > 0 {
             self.emit(|turn_id, request_id| Effect::CancelSpeech { turn_id, request_id }, cx);
@@ -125,26 +140,43 @@ impl Turn {
         }
     }
 
-    pub(super) fn stop(&mut self, failure: Option<&str>, cx: &mut Cx) {
+    pub(crate) fn stop(&mut self, failure: Option<&str>, cx: &mut Cx) {
         self.cancel_request(cx);
         if self.phase == Phase::Listening {
             self.clear_request();
             self.speech_ended_at = None;
         }
         self.commit_heard(cx);
+        self.run_confirmed_calls(cx);
+        self.drop_calls(CallStatus::Unconfirmed);
         for call in &mut self.calls {
             call.deadline = None;
-            if call.status == CallStatus::Unconfirmed {
-                call.status = CallStatus::Dropped;
-            }
         }
         self.deadline = None;
-        self.reply.playback = Playback::default();
-        if !self.reply.is_completed() {
-            // The text that was filtered out, such as a model's thoughts, is not kept.
-            self.reply.request = Request::default();
-        }
+        self.utterance = Utterance::default();
+        self.reply.unpause();
+        self.reply.end_stream();
         self.phase = if failure.is_some() { Phase::Failed } else { Phase::Aborted };
         self.failure_reason = failure.map(Into::into);
+    }
+
+    /// Whether it has ended with model's text that never reached the user or the context.
+    fn has_unheard_text(&self) -> bool {
+        let has_dropped_call = self.calls.iter().any(|call| call.status == CallStatus::Dropped);
+        let has_unheard_draft =
+            self.delivered_via.is_none() && self.heard_words() < self.draft().len();
+        !self.phase.is_open() && (has_unheard_draft || has_dropped_call)
+    }
+
+    fn erase_unheard_text(&mut self) {
+        for call in self.calls.iter_mut().filter(|call| call.status == CallStatus::Dropped) {
+            call.arguments = "{}".into();
+        }
+        if self.delivered_via.is_none() && self.assistant_draft.is_some() {
+            let end = self.heard_words();
+            self.assistant_draft = (end > 0).then(|| self.draft()[..end].to_vec().into());
+            (self.reply.heard, self.reply.handed_out) = (end as u32, end as u32);
+            self.reply.withheld = true;
+        }
     }
 }

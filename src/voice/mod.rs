@@ -7,8 +7,7 @@
 //! let (turn, request) = (Id::new("t1")?, Id::new("r1")?);
 //! let mut session = Session::new(Options::default())?;
 //!
-//! let text = "Any trains tonight?".into();
-//! let outcome = session.apply(Event::UserFinal { turn_id: turn.clone(), text, segment_id: None, typed: false })?;
+//! let outcome = session.apply(Event::user_final(turn.clone(), "Any trains tonight?"))?;
 //! assert_eq!(outcome.effects, [Effect::Generate { turn_id: turn.clone() }]);
 //!
 //! let (turn_id, request_id) = (|| turn.clone(), || request.clone());
@@ -30,43 +29,37 @@
 //! # Ok::<(), floorkeeper::Error>(())
 //! ```
 
-mod apply;
-pub(crate) mod backchannel;
-mod barge_in;
-mod context;
-mod effect;
-mod ending;
-pub(crate) mod event;
-mod invariants;
-mod late_result;
-mod latency;
-mod listening;
-mod model;
-mod options;
-mod record;
-mod recovery;
-mod reply;
-mod speculation;
-mod speech;
-mod spoken_answer;
+// Each module imports only from those above it in this list.
+// What a session is told, holds and answers:
+pub(crate) mod options;
+
 pub(crate) mod state;
+
+mod effect;
+pub(crate) mod event;
 mod status;
-pub(crate) mod stored;
-mod stored_reply;
+
+// The rules. Each adds its transitions to `Step`, or to `Turn` if they concern one turn alone:
+mod step;
+
+mod ending;
+mod reply;
 mod timers;
 mod tools;
-mod turn;
-pub(crate) mod turns;
-mod utterance;
+pub(crate) mod user;
+
+// The ways in and out:
+mod apply;
+mod context;
+pub(crate) mod storage;
 mod view;
 
 pub use context::{ContextOptions, FunctionCall, Message, ToolCall};
-pub use effect::{Change, Effect, Outcome, Reason, Rejection};
-pub use event::{Event, Speaker};
-pub use latency::{Latencies, Latency, LatencyName};
-pub use options::{BargeIn, HistoryMessage, InterruptedPolicy, Options};
+pub use effect::{Change, Effect, Latency, LatencyName, Outcome, Reason, Rejection};
+pub use event::{Event, Evidence, Reading};
+pub use options::{BargeIn, HistoryMessage, InterruptedPolicy, Options, Speaker};
 pub use state::Session;
+pub use state::call::{Call, CallProblem, CallStatus, SpokenAnswer};
+pub use state::turn::{DeliveredVia, Latencies, Phase, Turn};
 pub use status::{Status, StatusCode};
-pub use tools::{Call, CallProblem, CallStatus};
-pub use turn::{DeliveredVia, Phase, Turn};
 pub use view::{Action, Confirmation, Draft, FloorHolder, TranscriptTurn, View};

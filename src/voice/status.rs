@@ -31,6 +31,7 @@ pub enum StatusCode {
     MicrophoneUnavailable,
     TranscriptionFailed,
     ToolLimit,
+    MicrophoneSilent,
 }
 
 /// A status and its English text. Apps replace the text by its code.
@@ -42,7 +43,7 @@ pub struct Status {
     pub text: &'static str,
 }
 
-pub(super) const fn status(code: StatusCode, text: &'static str) -> Status {
+pub(crate) const fn status(code: StatusCode, text: &'static str) -> Status {
     Status { code, text }
 }
 
@@ -52,7 +53,7 @@ macro_rules! failures {
         /// A failure that has a status of its own. A turn stores its reason, which an app may also make up.
         #[derive(Clone, Copy)]
         #[allow(dead_code, reason = "only hosts report some of them")]
-        pub(super) enum Failure {
+        pub(crate) enum Failure {
             $($name,)*
         }
 
@@ -65,6 +66,7 @@ failures! {
     RecognitionError = "recognition_error" => RecognitionError "Speech recognition failed.",
     MicrophoneDenied = "microphone_denied" => MicrophoneDenied "The microphone is blocked. Allow it, then start again.",
     MicrophoneUnavailable = "microphone_unavailable" => MicrophoneUnavailable "The microphone is unplugged or in use.",
+    MicrophoneSilent = "microphone_silent" => MicrophoneSilent "No sound comes from the microphone. Check it, then start again.",
     TranscriptionFailed = "transcription_failed" => TranscriptionFailed "That could not be transcribed. Please say it again.",
     ModelTimeout = "model_timeout" => ModelTimeout "The answer took too long.",
     ModelError = "model_error" => ModelError "The answer failed.",
@@ -84,7 +86,7 @@ impl Failure {
 }
 
 impl Status {
-    pub(super) fn of_failure(reason: &str) -> Self {
+    pub(crate) fn of_failure(reason: &str) -> Self {
         let known = FAILURES.iter().find(|(known, _)| *known == reason);
         known.map_or(status(StatusCode::Failed, "Something went wrong."), |(_, status)| *status)
     }

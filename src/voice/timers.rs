@@ -1,20 +1,21 @@
 //! Which deadlines are armed, and what each does when it is due.
 
-use super::apply::Step;
-use super::reply::Playback;
-use super::state::Floor;
+use super::options::Options;
+use super::state::call::CallStatus;
+use super::state::turn::Phase;
+use super::state::utterance::UtteranceStage;
+use super::state::{Floor, Session, Slot, Turns};
 use super::status::Failure;
-use super::turns::{Slot, Turns};
-use super::utterance::UtteranceStage;
-use super::{CallStatus, Options, Phase, Session};
+use super::step::Step;
 use crate::Millis;
 use crate::deadline::Earliest;
 
 /// What happens to a turn when a deadline is due.
 enum Alarm {
     Fail(Failure),
+    HoldOver,
     TalkLapsed,
-    HeldTooLong,
+    WaitedTooLong,
 }
 
 fn earliest(floor: &Floor, turns: &Turns, options: &Options) -> Earliest<(Slot, Alarm)> {
@@ -23,7 +24,9 @@ fn earliest(floor: &Floor, turns: &Turns, options: &Options) -> Earliest<(Slot, 
         let Some(slot) = turns.find(id) else { continue };
         let turn = &turns[slot];
         let mut fails = |deadline, failure| earliest.offer(deadline, (slot, Alarm::Fail(failure)));
-        if turn.phase == Phase::Listening {
+        if turn.utterance.is_held() {
+            earliest.offer(turn.hold_ends_at(options), (slot, Alarm::HoldOver));
+        } else if turn.phase == Phase::Listening {
             let is_talking = turn.utterance.stage == UtteranceStage::Talking;
             let timeout = if is_talking { options.utterance_ms } else { options.listening_ms };
             fails(timeout.armed(turn.deadline), Failure::RecognitionTimeout);
@@ -36,17 +39,15 @@ fn earliest(floor: &Floor, turns: &Turns, options: &Options) -> Earliest<(Slot, 
                     fails(options.tool_ms.armed(call.deadline), Failure::ToolTimeout);
                 }
             }
-            match turn.reply.playback {
-                Playback::Running { stalls_at } => {
-                    fails(options.speech_ms.armed(stalls_at), Failure::SpeechTimeout);
-                }
-                Playback::Paused { since, resumes_at, .. } => {
-                    earliest.offer(options.resume_ms.armed(resumes_at), (slot, Alarm::TalkLapsed));
-                    let waits_from =
-                        since.map(|at| at.plus(-turn.reply.waited.map_or(0.0, Millis::get)));
-                    earliest
-                        .offer(options.held_reply_ms.after(waits_from), (slot, Alarm::HeldTooLong));
-                }
+            let reply = &turn.reply;
+            if reply.paused_by.is_none() {
+                fails(options.speech_ms.armed(reply.deadline), Failure::SpeechTimeout);
+            } else {
+                earliest.offer(options.resume_ms.armed(reply.deadline), (slot, Alarm::TalkLapsed));
+                let waits_from =
+                    reply.paused_at.map(|at| at.plus(-reply.waited.map_or(0.0, Millis::get)));
+                earliest
+                    .offer(options.held_reply_ms.after(waits_from), (slot, Alarm::WaitedTooLong));
             }
         }
     }
@@ -61,13 +62,14 @@ impl Session {
 }
 
 impl Step<'_> {
-    pub(super) fn tick(&mut self, now: Millis) {
+    pub(crate) fn tick(&mut self, now: Millis) {
         self.cx.at = Some(now);
         while let Some((slot, alarm)) = earliest(self.floor, self.turns, self.cx.options).due(now) {
             match alarm {
                 Alarm::Fail(failure) => self.end(slot, Some(failure.reason())),
                 Alarm::TalkLapsed => self.talk_lapsed(slot),
-                Alarm::HeldTooLong => self.turns.edit(slot).lose_patience(&mut self.cx),
+                Alarm::HoldOver => self.end_hold(slot),
+                Alarm::WaitedTooLong => self.turns.edit(slot).lose_patience(&mut self.cx),
             }
         }
     }

@@ -1,8 +1,10 @@
 //! All that a UI needs.
 
-use super::status::status;
-use super::utterance::UtteranceStage;
-use super::{CallStatus, DeliveredVia, Phase, Session, Status, StatusCode, Turn};
+use super::state::Session;
+use super::state::call::CallStatus;
+use super::state::turn::{DeliveredVia, Phase, Turn};
+use super::state::utterance::UtteranceStage;
+use super::status::{Status, StatusCode, status};
 use crate::text::trim;
 use crate::utf16::decode;
 use crate::wire::is_false;
@@ -199,6 +201,15 @@ impl Session {
         }
     }
 
+    /// Whether only the last turn listens, and has a partial but no early words, which the reducer asks about itself.
+    fn has_lone_partial(&self) -> bool {
+        self.turns.named(self.floor.listening.first()).is_some_and(|turn| {
+            turn.seq + 1 == self.turns.count
+                && turn.has_partial()
+                && turn.utterance.segments.is_empty()
+        })
+    }
+
     fn status(&self, floor: FloorHolder, reply: Option<&Turn>, failure: Option<Status>) -> Status {
         match floor {
             FloorHolder::User => status(StatusCode::Listening, "Listening…"),
@@ -257,8 +268,10 @@ fn floor_holder(reply: Option<&Turn>, listener: Option<&Turn>) -> FloorHolder {
     let is_taken = |reply: &Turn, listener: &Turn| {
         let has_words =
             listener.has_partial() && listener.utterance.stage != UtteranceStage::Answering;
-        reply.reply.paused_by().is_some()
-            || (listener.seq > reply.seq && (has_words || !reply.has_speech()))
+        reply.reply.paused_by.is_some()
+            || (listener.seq > reply.seq
+                && !reply.uninterruptible
+                && (has_words || !reply.has_speech()))
     };
     match (reply, listener) {
         (None, None) => FloorHolder::Nobody,

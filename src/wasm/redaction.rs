@@ -3,14 +3,16 @@
 //! A reply is logged as its mask: a text of the same length with no letter, digit or symbol of the
 //! original, which the splitter cuts in the same places and `speakable` lets through at once.
 
-use super::voice::VoiceStore;
+use super::Thrown;
+use super::voice::{VoiceStore, read_voice_event};
 use crate::prose::marks::{Mark, is_digit, is_letter, run_start};
 use crate::prose::sentence::{dot_may_end, sentence_opened_by};
 use crate::prose::speakable::may_name_call;
 use crate::prose::words::{self, Match};
 use crate::text::{is_blank, is_unspaced};
 use crate::utf16::{as_char, decode, is_high_surrogate};
-use crate::voice::backchannel::audio_under;
+use crate::voice::user::finals::Final;
+use crate::voice::user::no_content::audio_under;
 use wasm_bindgen::prelude::*;
 
 /// The mask of `text` past its first `known` units.
@@ -85,4 +87,11 @@ impl VoiceStore {
 #[wasm_bindgen(js_name = spokenForm)]
 pub fn spoken_form(utterance: &str) -> JsValue {
     if is_blank(utterance) { JsValue::UNDEFINED } else { words::spoken_form(utterance).into() }
+}
+
+/// The words of a `USER_FINAL`, without what its recognizer invented.
+#[wasm_bindgen(js_name = realWords)]
+pub fn real_words(event: &JsValue) -> Thrown<Option<String>> {
+    let (event, _) = read_voice_event(event, &JsValue::UNDEFINED)?;
+    Ok(Final::of(&event).map(|said| said.words))
 }

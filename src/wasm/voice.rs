@@ -3,7 +3,8 @@
 use super::reader::{self, ReadError, Reader};
 use super::{Thrown, read_event, read_options, write};
 use crate::voice::event::EventByType;
-use crate::voice::stored::Header;
+use crate::voice::options::Defaults;
+use crate::voice::storage::GivenHeader;
 use crate::voice::{
     Change, ContextOptions, Effect, Event, HistoryMessage, Latency, Outcome, Phase, Rejection,
     Session, Turn,
@@ -17,17 +18,22 @@ use wasm_bindgen::prelude::*;
 
 /// Which turns of a stored session to load.
 enum Extent<'a> {
-    All,
-    /// The floor's turns, the last one, the one that an event names, and the reply that it spoke over.
+    All(Defaults),
+    /// The floor's turns, the last one, the one that an event names, and the replies that they spoke over.
     Window(Option<&'a Id>),
 }
 
 fn read_session(stored: &JsValue, extent: Extent) -> Thrown<Session> {
     reader::run(ErrorCode::InvalidState, "session", stored, |stored| {
-        let header: Header = serde::Deserialize::deserialize(stored)?;
+        let header: GivenHeader = serde::Deserialize::deserialize(stored)?;
+        let header = header.complete(if let Extent::All(defaults) = extent {
+            defaults
+        } else {
+            Defaults::OfItsDay
+        });
         let (order, turns) = (stored.get("order")?, stored.get("turns")?);
         let (order, turns) = (stored.at(&order), stored.at(&turns));
-        let count = order.length().map_err(|error| error.within("order"))?;
+        let count = length_of(order).map_err(|error| error.within("order"))?;
         turns.require_object().map_err(|error| error.within("turns"))?;
         let mut session = Session::from_header(header, count as usize)?;
         let id_at = |index| -> Thrown<Id> {
@@ -40,7 +46,7 @@ fn read_session(stored: &JsValue, extent: Extent) -> Thrown<Session> {
             }
             session.history =
                 stored.field("history")?.unwrap_or(std::mem::take(&mut session.history));
-            session.check_whole(turns.at(&turns.keys()?).length()? as usize)?;
+            session.check_whole(length_of(turns.at(&turns.keys()?))? as usize)?;
             return Ok(session);
         };
         let mut wanted = session.floor.listening.clone();
@@ -55,13 +61,28 @@ fn read_session(stored: &JsValue, extent: Extent) -> Thrown<Session> {
                 load_turn(&mut session, turns, id, is_required)?;
             }
         }
-        let under = named.and_then(|id| session.turn(id)?.utterance.over_turn.clone());
-        if let Some(id) = under.filter(|id| session.turn(id).is_none()) {
-            load_turn(&mut session, turns, &id, false)?;
+        let speakers =
+            session.floor.listening.iter().chain(named).filter_map(|id| session.turn(id));
+        let spoken_over: Vec<Id> =
+            speakers.filter_map(|turn| turn.utterance.over_turn.clone()).collect();
+        for id in &spoken_over {
+            if session.turn(id).is_none() {
+                load_turn(&mut session, turns, id, false)?;
+            }
         }
         session.check_floor()?;
         Ok(session)
     })
+}
+
+/// A session may have more turns than the reader allows of any other list. `from_header` bounds them.
+fn length_of(list: Reader) -> Thrown<u32> {
+    match list.length() {
+        Err(error) if error.0.code == ErrorCode::LimitExceeded => {
+            list.at(&list.get("length")?).read("length")
+        }
+        length => length,
+    }
 }
 
 fn load_turn(session: &mut Session, turns: Reader, id: &Id, is_required: bool) -> Thrown<()> {
@@ -145,9 +166,15 @@ impl VoiceStore {
         Ok(Session::new(read_options(options)?)?.into())
     }
 
-    /// Validates a whole stored session. `options`, if given, replace its own.
-    pub fn restore(stored: &JsValue, options: &JsValue) -> Thrown<VoiceStore> {
-        let mut session = read_session(stored, Extent::All)?;
+    /// Validates a whole stored session. `options`, if given, replace its own. An option that it leaves out gets
+    /// the default of its day or, with `modernize`, today's.
+    pub fn restore(
+        stored: &JsValue,
+        options: &JsValue,
+        modernize: Option<bool>,
+    ) -> Thrown<VoiceStore> {
+        let defaults = if modernize == Some(true) { Defaults::Todays } else { Defaults::OfItsDay };
+        let mut session = read_session(stored, Extent::All(defaults))?;
         if !options.is_undefined() {
             session.set_options(read_options(options)?)?;
         }
@@ -169,7 +196,11 @@ impl VoiceStore {
     #[wasm_bindgen(unchecked_return_type = "[Applied | undefined, Floor, Turn[]]")]
     pub fn step(stored: &JsValue, event: &JsValue, traced: bool) -> Thrown<Array> {
         let (event, at) = read_voice_event(event, &JsValue::UNDEFINED)?;
-        let mut session = read_session(stored, Extent::Window(event.turn_id()))?;
+        let extent = match event {
+            Event::Forget { .. } => Extent::All(Defaults::OfItsDay),
+            _ => Extent::Window(event.turn_id()),
+        };
+        let mut session = read_session(stored, extent)?;
         let outcome = session.step(&event, at)?;
         let touched = Array::new();
         for change in &outcome.changes {
@@ -222,10 +253,11 @@ impl VoiceStore {
         unsaved.take(session, |turn| write(turn.storable().as_ref().unwrap_or(turn)))
     }
 
-    /// Whether that turn's final may answer the oldest waiting call.
-    #[wasm_bindgen(js_name = mayAnswer)]
-    pub fn may_answer(&self, turn_id: &str, text: &str) -> bool {
-        self.0.borrow().session.call_answerable_by(turn_id, text).is_some()
+    /// The words with which this final may answer the oldest waiting call.
+    #[wasm_bindgen(js_name = spokenAnswer)]
+    pub fn spoken_answer(&self, event: &JsValue) -> Thrown<Option<String>> {
+        let (event, _) = read_voice_event(event, &JsValue::UNDEFINED)?;
+        Ok(self.0.borrow().session.spoken_answer(&event))
     }
 
     #[wasm_bindgen(unchecked_return_type = "Header")]
@@ -253,7 +285,7 @@ impl VoiceStore {
     }
 }
 
-fn read_voice_event(event: &JsValue, now: &JsValue) -> Thrown<(Event, Option<Millis>)> {
+pub(super) fn read_voice_event(event: &JsValue, now: &JsValue) -> Thrown<(Event, Option<Millis>)> {
     read_event(event, now, |reader| EventByType::deserialize(reader))
 }
 

@@ -2,9 +2,7 @@
 
 use crate::native::read;
 use crate::portable_test;
-use floorkeeper::voice::{
-    ContextOptions, Event, LatencyName, Message, Options, Outcome, Session, Turn,
-};
+use floorkeeper::voice::{ContextOptions, Event, LatencyName, Message, Outcome, Session};
 use floorkeeper::{Error, ErrorCode, Id};
 use serde_json::{Value, json};
 
@@ -65,11 +63,10 @@ fn a_transcript_joins_the_rounds_that_were_heard() {
 #[portable_test]
 fn an_outcome_lists_the_latencies_that_it_ended() {
     let mut session = empty();
-    let (turn_id, text) = (id(0), "Hi".into());
     session.apply(Event::TurnOpened { turn_id: id(0), by: None }).unwrap();
-    session.apply_at(Event::UserSpeechEnded { turn_id: id(0) }, 100.into()).unwrap();
-    let outcome = session
-        .apply_at(Event::UserFinal { turn_id, text, segment_id: None, typed: false }, 350.into());
+    let ended = Event::UserSpeechEnded { turn_id: id(0), silent_ms: None, segment_id: None };
+    session.apply_at(ended, 100.into()).unwrap();
+    let outcome = session.apply_at(Event::user_final(id(0), "Hi"), 350.into());
     let [latency] = &outcome.unwrap().latencies[..] else { panic!("one latency") };
     assert_eq!((latency.name, latency.ms.get()), (LatencyName::Recognition, 250.0));
 }
@@ -108,24 +105,6 @@ fn a_reused_call_id_takes_the_number_of_its_turn() {
 }
 
 #[portable_test]
-fn an_option_that_the_first_release_lacks_is_stored_only_when_it_is_set() {
-    for name in ["maxToolRounds", "utteranceMs", "resumeMs", "heldReplyMs"] {
-        assert_eq!(json!(Options::default()).get(name), None, "{name}");
-        let set: Options = read(&json!({ name: 3 })).unwrap();
-        assert_eq!(json!(set)[name].as_f64(), Some(3.0), "{name}");
-    }
-}
-
-/// The bindings' reader gives fields in their order, as formats with no keys do.
-#[portable_test]
-fn a_record_is_read_from_a_sequence_with_its_required_fields() {
-    let turn = |fields| read::<Turn>(&fields).map(|turn| json!(turn)["seq"].clone());
-    assert_eq!(turn(json!(["t", 7, "aborted"])), Ok(json!(7)));
-    assert!(turn(json!(["t", 7])).unwrap_err().contains("more fields"));
-    assert!(turn(json!(["t", "7", "aborted"])).is_err());
-}
-
-#[portable_test]
 fn an_utterance_may_answer_a_waiting_call_unless_it_is_an_echo() {
     let mut session = Session::new(read(&json!({ "ignoreEcho": true })).unwrap()).unwrap();
     accept(&mut session, "USER_FINAL", json!({ "text": "Book it" }));
@@ -133,8 +112,8 @@ fn an_utterance_may_answer_a_waiting_call_unless_it_is_an_echo() {
     accept(&mut session, "MODEL_DELTA", json!({ "text": "Say yes to book the train." }));
     accept(&mut session, "TOOL_REQUESTED", json!({ "arguments": "{}" }));
     accept(&mut session, "TURN_OPENED", json!({ "turnId": "u" }));
-    let call = |text| session.call_answerable_by("u", text).map(|call| &*call.call_id);
-    assert_eq!([call("yes"), call("say yes to book")], [Some("c"), None]);
+    let answer = |text| session.spoken_answer(&Event::user_final(Id::new("u").unwrap(), text));
+    assert_eq!([answer("yes"), answer("say yes to book")], [Some("yes".into()), None]);
 }
 
 /// A session whose reply asks a question, over which the turn `u` has opened.
@@ -157,7 +136,7 @@ fn restored_without(session: &Session, field: &str) -> Session {
 }
 
 #[portable_test]
-fn a_pause_that_the_first_release_stored_keeps_its_time_to_resume() {
+fn a_pause_that_was_stored_without_its_utterance_keeps_its_time_to_resume() {
     let mut session = restored_without(&talked_over(), "utterance");
     accept(&mut session, "UNMUTED", json!({}));
     assert_eq!(session.next_deadline(), Some(2000.into()));
@@ -234,11 +213,14 @@ fn a_session_holds_1000_listening_turns() {
 }
 
 #[portable_test]
-fn a_session_holds_100_000_turns() {
+fn a_session_holds_100_000_turns_beside_its_misfires() {
     let mut session = empty();
-    for turn_id in (0..100_000).map(id) {
+    for turn_id in (100_000..100_010).map(id) {
         session.apply(Event::TurnOpened { turn_id: turn_id.clone(), by: None }).unwrap();
-        session.apply(Event::Interrupted { turn_id }).unwrap();
+        session.apply(Event::UserSaidNothing { turn_id }).unwrap();
+    }
+    for turn_id in (0..100_000).map(id) {
+        session.apply(Event::user_final(turn_id, "Hi")).unwrap();
     }
     let error = apply(&mut session, "TURN_OPENED", json!({})).unwrap_err();
     assert_eq!(error.code, ErrorCode::LimitExceeded);

@@ -13,13 +13,13 @@ const STEPS: usize = 80;
 
 /// The events that are likely to apply in each phase, with rarer ones below.
 const LISTENING: &str = "USER_PARTIAL USER_PARTIAL USER_FINAL USER_FINAL USER_SPEECH_STARTED USER_SPEECH_ENDED \
-    USER_SAID_NOTHING SPECULATION_STARTED MODEL_DELTA";
+    USER_SAID_NOTHING SPECULATION_STARTED SPECULATION_STARTED MODEL_DELTA TURN_HOLD TICK";
 const THINKING: &str = "MODEL_DELTA MODEL_COMPLETED MODEL_COMPLETED MODEL_ACTIVE MODEL_SILENT TOOL_REQUESTED TOOL_INVALID";
 const SPEAKING: &str = "MODEL_COMPLETED SPEECH_QUEUED SPEECH_PLAYING SPEECH_STARTED SPEECH_PROGRESS \
     SPEECH_FINISHED FAILED TURN_OPENED";
 const CALLING: &str = "TOOL_CONFIRMED TOOL_DECLINED TOOL_FINISHED TURN_OPENED";
 const ENDED: &str = "TURN_OPENED SPEECH_STOPPED RETRY_MODEL RETRY_SPEECH TEXT_DELIVERED RECONNECTED UNMUTED \
-    TURN_OPENED CONTINUE_REPLY TELL_RESULT RECOGNITION_RESTARTED USER_PARTIAL";
+    TURN_OPENED CONTINUE_REPLY TELL_RESULT LINE_STARTED RECOGNITION_RESTARTED USER_PARTIAL";
 const RARE: &str = "USER_FINAL MODEL_STARTED TOOL_REQUESTED INTERRUPTED FAILED FORGET TICK TICK MUTED DISCONNECTED RECOVERED \
     RECOGNITION_FAILED";
 
@@ -57,12 +57,15 @@ fn voice_event(session: &voice::Session, random: &mut Random, now: u32) -> Value
     let request = turn.and_then(|turn| turn.request_id.as_ref()).filter(|_| !mints_request);
     json!({
         "type": kind,
-        "turnId": turn.filter(|_| !matches!(kind, "TURN_OPENED" | "TELL_RESULT")).map_or(&fresh, |turn| &turn.id),
+        "turnId": turn.filter(|_| !matches!(kind, "TURN_OPENED" | "TELL_RESULT" | "LINE_STARTED")).map_or(&fresh, |turn| &turn.id),
         "requestId": request.unwrap_or(&fresh),
         "by": if random.one_in(8) { "assistant" } else { "user" },
-        "text": random.pick(&["Any trains?", "any trains", "mm-hm", " ", "One at nine. Two 😀 at ten. ", "**Book** it?"]),
+        "text": random.pick(&["Any trains?", "any trains", "mm-hm", " ", "[Music]", "One at nine. Two 😀 at ten. ", "**Book** it?"]),
         "segmentId": random.word("s1 s2 s3"),
         "early": random.one_in(2),
+        "holdMs": random.pick(&[0, 50, 2_000]),
+        "interruptible": random.one_in(2),
+        "unpausable": random.one_in(4),
         "heard": random.below(30),
         "end": 999,
         "callId": open_call.filter(|_| !matches!(kind, "TOOL_REQUESTED" | "TOOL_INVALID")).map_or(random.word("c1 c2"), |call| &call.call_id),
@@ -123,5 +126,5 @@ fn random_voice_runs_keep_the_laws() {
             }
         }
     }
-    assert_eq!(accepted.len(), 41, "every type of event applies at least once: {accepted:?}");
+    assert_eq!(accepted.len(), 43, "every type of event applies at least once: {accepted:?}");
 }

@@ -38,7 +38,7 @@ fn a_session_must_agree_with_its_order_and_floor() {
         &session(json!({ "phase": "thinking", "userText": "Hi" })),
         &[
             (json!({ "format": 0 }), "must be 1"),
-            (json!({ "format": 2 }), "is newer"),
+            (json!({ "format": 3 }), "is newer"),
             (json!({ "order": ["t", "u"] }), "turns.u is missing"),
             (json!({ "order": [] }), "turns holds"),
             (json!({ "turns": { "t": { "seq": null } } }), "missing field `seq`"),

@@ -81,7 +81,7 @@ test("a speech port's suggested options apply, and the app's own win", (t) => {
   const speech = { play: async () => {}, suggestedOptions: { speakable: true, earlyClause: true, modelMs: 5 } };
   const { session } = rig(t, { speech, options: { earlyClause: false, speakable: undefined } });
   const { speakable, earlyClause, modelMs } = session.snapshot().options;
-  assert.deepEqual([speakable, earlyClause, modelMs], [true, undefined, 5]);
+  assert.deepEqual([speakable, earlyClause, modelMs], [true, false, 5]);
 });
 
 test("the speech port is unlocked inside the control that starts the session or asks for speech", (t) => {

@@ -21,10 +21,10 @@ test("with no ports, effects go to onEffect and nothing is performed", (t) => {
 
 test("the model may answer with text, a promise, a list or a stream", async (t) => {
   async function* stream() {
-    yield* ["One. T", "", "wo \ud83d", "\ude82"];
+    yield* ["One. T", "", "wo \ud842", "\udfb7"];
   }
-  const text = "One. Two 🚂";
-  for (const complete of [() => text, async () => text, () => ["One. ", "Two 🚂"], stream, async () => stream()]) {
+  const text = "One. Two 𠮷";
+  for (const complete of [() => text, async () => text, () => ["One. ", "Two 𠮷"], stream, async () => stream()]) {
     const { session, clock, said, played } = rig(t, { model: { complete } });
     session.say("Hi");
     await clock.advance(LONG);
@@ -331,7 +331,6 @@ test("a bad config is refused by the name of its field", () => {
     [{ model: () => "" }, "model"],
     [{ model: {} }, "model.complete"],
     [{ speech: { play, prepare: true } }, "speech.prepare"],
-    [{ speech: { play }, options: { bargeIn: "pause" } }, "speech.pause"],
     [{ tools: { book: {} } }, "tools.book.run"],
     [{ tools: [] }, "tools"],
     [{ tools: {}, options: { readOnlyTools: "x" } }, "readOnlyTools"],

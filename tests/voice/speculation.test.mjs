@@ -50,7 +50,7 @@ test("a speculation that fails costs the turn nothing", async (t) => {
 });
 
 test("none starts over a live reply, whose heard words it would lack", async (t) => {
-  const { session, script, clock, utter } = rig(t, { speculation });
+  const { session, script, clock, utter } = rig(t, { speculation, options: { bargeIn: "final" } });
   session.say("Hi");
   await clock.advance(FIRST_WORD_MS);
   await utter("Wait");

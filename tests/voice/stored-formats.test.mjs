@@ -13,7 +13,8 @@ const PHASES = ["aborted", "complete", "aborted", "failed", "speaking", "listeni
 test("a voice session of format 1 opens whole, and recovers to what was heard", () => {
   const json = fixture("voice-session-1.json");
   const session = voice.restore(json);
-  assert.deepEqual(session, JSON.parse(json));
+  const stored = JSON.parse(json);
+  assert.deepEqual(session, { ...stored, format: 2, options: { ...session.options, ...stored.options } });
   assert.deepEqual(phases(session), PHASES);
   assert.deepEqual(
     voice.compileContext(voice.reduce(session, { type: "RECOVERED" }), { system: false }).map(({ content }) => content),

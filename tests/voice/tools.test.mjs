@@ -180,14 +180,14 @@ test("a late result is not told again if a reply has read it, nor after stop or 
   }
 });
 
-test("confirmBySpeech turns an answer into a confirmation or a refusal, and no message", async (t) => {
+test("confirmBySpeech turns an answer into a confirmation or a refusal, which the model reads", async (t) => {
   const { utter, runs, said } = await asked(t, { calls: [call("c1"), call("c2")], confirmBySpeech: yesOrNo });
   await utter("no");
   await utter("yes");
   assert.deepEqual(runs, ["c2"]);
   assert.deepEqual(
     said().filter((line) => line.startsWith("user")),
-    ["user: book it"],
+    ["user: book it", "user: no", "user: yes"],
   );
 });
 

@@ -11,6 +11,7 @@ const STAND_INS = {
   content: () => HIDDEN,
   arguments: () => "{}",
   result: hide,
+  detail: hide,
   reason: keepCode,
   failureReason: keepCode,
   recognitionFailure: keepCode,
@@ -27,7 +28,9 @@ export function voiceRedactor(call: Call<typeof Glue>, store: Glue.VoiceStore): 
     // Even with no text of its own, a completion adds to the draft what `speakable` held back.
     if (type === "MODEL_COMPLETED" && !rejected) return replies.whole(turnId, requestId);
     if (typeof text !== "string") return undefined;
-    if (type === "USER_FINAL") return utterances.final(turnId, text);
+    if (type === "USER_FINAL") return utterances.final(turnId, text, event);
+    if (type === "TOOL_ANSWERED") return hide(text.trim());
+    if (type === "LINE_STARTED") return rejected ? hide(text.trim()) : (replies.whole(turnId, requestId) ?? DROPPED);
     // A partial is out of place whatever it says, or because it has no content.
     if (type === "USER_PARTIAL") return rejected?.reason === "wrong_phase" ? "" : utterances.partial(turnId, text);
     return rejected ? HIDDEN : replies.delta(turnId, requestId, text);
@@ -44,6 +47,8 @@ export function voiceRedactor(call: Call<typeof Glue>, store: Glue.VoiceStore): 
       assistantDraft: real.assistantDraft && masked,
       deliveredAssistantText: given && masked.slice(givenFrom, givenFrom + given.length),
       rounds: real.rounds?.map((heard) => "x".repeat(heard.length)),
+      calls: real.calls && withStandIns(real.calls, { text: hide }),
+      utterance: real.utterance && withStandIns(real.utterance, { text: utterances.token }),
       reply: real.reply && {
         ...real.reply,
         ...stream,
@@ -58,7 +63,11 @@ export function voiceRedactor(call: Call<typeof Glue>, store: Glue.VoiceStore): 
       return withStandIns({ ...session, turns }, STAND_INS);
     },
     event(event, { effects, rejected }) {
-      const redacted = { ...withStandIns(event, STAND_INS), text: text(event, rejected) };
+      // The evidence has done its work in the choice of the stand-in, and would misjudge that.
+      const redacted = { ...withStandIns(event, STAND_INS), text: text(event, rejected), evidence: undefined };
+      if (event.type === "MODEL_STARTED" && event.early && !rejected) {
+        replies.beginUnfiltered(String(event.turnId), String(event.requestId));
+      }
       for (const { type, turnId } of effects) if (type === "CANCEL_MODEL") replies.end(String(turnId));
       return redacted;
     },
@@ -68,6 +77,8 @@ export function voiceRedactor(call: Call<typeof Glue>, store: Glue.VoiceStore): 
 const [NO_MATCH, PREFIX, WHOLE] = [0, 1, 2];
 /** The reducer takes these for an echo of any masked reply. */
 const [ECHO_PREFIX, ECHO] = ["x", "x x x x"];
+/** Stands for a text that its recognizer invented. */
+const SOUND_TAG = "[noise]";
 
 /** The `count`th token of its kind. Doubled letters make other words, but the same backchannel. */
 function spell(backchannel: number, count: number): string {
@@ -95,10 +106,19 @@ function createUtteranceTokens(call: Call<typeof Glue>, store: Glue.VoiceStore, 
 
   const echo = (turnId: string, text: string) => (ignoreEcho ? call(() => store.echoMatch(turnId, text)) : NO_MATCH);
 
+  const realWords = (final: Fields) => call((wasm) => wasm.realWords(final)) ?? "";
+
   return {
     token,
-    partial: (turnId: string, text: string) => (echo(turnId, text) === NO_MATCH ? token(text) : ECHO_PREFIX),
-    final: (turnId: string, text: string) => (echo(turnId, text) === WHOLE ? ECHO : token(text)),
+    partial(turnId: string, text: string): string {
+      if (!realWords({ type: "USER_FINAL", turnId, text })) return token(text) && SOUND_TAG;
+      return echo(turnId, text) === NO_MATCH ? token(text) : ECHO_PREFIX;
+    },
+    final(turnId: string, text: string, event: Fields): string {
+      const words = realWords(event);
+      if (!words) return token(text) && SOUND_TAG;
+      return echo(turnId, words) === WHOLE ? ECHO : token(words);
+    },
   };
 }
 
@@ -106,6 +126,8 @@ function createUtteranceTokens(call: Call<typeof Glue>, store: Glue.VoiceStore, 
 interface LoggedReply {
   requestId: string | undefined;
   draftLength: number;
+  /** `speakable` applies to it. */
+  isFiltered: boolean;
   /** All of its stand-ins so far, without `heldHalf`. */
   logged: string;
   /** The stand-in for the half of a pair that ended the last delta, which is not yet in the draft. */
@@ -133,7 +155,7 @@ function createReplyMasks(call: Call<typeof Glue>, store: Glue.VoiceStore, { spe
   function advance(turnId: string, requestId: string | undefined): { log: LoggedReply; gained: string } {
     let log = writing.get(turnId);
     if (!log || log.requestId !== requestId) {
-      log = { requestId, draftLength: 0, logged: "", heldHalf: "", endsInSpace: true };
+      log = { requestId, draftLength: 0, isFiltered: !!speakable, logged: "", heldHalf: "", endsInSpace: true };
       writing.set(turnId, log);
     }
     const { draftLength } = log;
@@ -146,7 +168,7 @@ function createReplyMasks(call: Call<typeof Glue>, store: Glue.VoiceStore, { spe
 
   function delta(turnId: string, requestId: string, text: string): string {
     const { log, gained } = advance(turnId, requestId);
-    if (!speakable) {
+    if (!log.isFiltered) {
       const fresh = gained.slice(log.heldHalf.length);
       if (!text) return "";
       log.heldHalf = maskHalf(text.charCodeAt(text.length - 1));
@@ -160,16 +182,22 @@ function createReplyMasks(call: Call<typeof Glue>, store: Glue.VoiceStore, { spe
   }
 
   /** Masks a turn of the log's first state, and gives the fields of its `reply` that hold unfinished text. */
-  function resume({ id, requestId, phase, reply }: Glue.Turn) {
+  function resume({ id, requestId, phase, reply, selfPlayed }: Glue.Turn) {
     const { log, gained: masked } = advance(id, requestId);
-    if (!speakable) log.heldHalf = maskHalf(reply?.halfPair ?? 0);
+    if (selfPlayed) log.isFiltered = false;
+    if (!log.isFiltered) log.heldHalf = maskHalf(reply?.halfPair ?? 0);
     const isWriting = requestId && !reply?.completed && /listening|thinking|speaking/.test(phase);
     if (!isWriting) writing.delete(id);
-    const written = isWriting && speakable ? masked : undefined;
+    const written = isWriting && log.isFiltered ? masked : undefined;
     return {
       masked,
       stream: { halfPair: log.heldHalf.charCodeAt(0) || undefined, written, filtered: written?.length },
     };
+  }
+
+  /** A provider plays this reply by itself, so `speakable` leaves it alone. */
+  function beginUnfiltered(turnId: string, requestId: string): void {
+    advance(turnId, requestId).log.isFiltered = false;
   }
 
   const end = (turnId: string) => writing.delete(turnId);
@@ -181,5 +209,5 @@ function createReplyMasks(call: Call<typeof Glue>, store: Glue.VoiceStore, { spe
     return gained ? log.logged : undefined;
   }
 
-  return { delta, whole, resume, end };
+  return { delta, whole, resume, beginUnfiltered, end };
 }

@@ -14,13 +14,17 @@ interface Utterance {
   turnId: string;
   heard: string;
   fault: string | undefined;
+  /** Aborts when its turn takes no more words. */
+  ended: AbortSignal | undefined;
 }
 
 export function scriptRecognition({ clock, timing, faults, recognizer = "streaming" }: Stage) {
-  if (recognizer !== "streaming" && recognizer !== "batch") {
-    throw new FloorkeeperError("invalid_options", "recognizer", 'must be "streaming" or "batch"');
+  if (!["streaming", "batch", "early"].includes(recognizer)) {
+    throw new FloorkeeperError("invalid_options", "recognizer", 'must be "streaming", "batch" or "early"');
   }
-  const isBatch = recognizer === "batch";
+  const [isBatch, isEarly] = [recognizer !== "streaming", recognizer === "early"];
+  /** With an early recognizer, the latest utterance, whose turn may still be held. */
+  let latest: Utterance | undefined;
   let current: Run | undefined;
   let talking = 0;
 
@@ -35,9 +39,15 @@ export function scriptRecognition({ clock, timing, faults, recognizer = "streami
       }),
   };
 
-  function open({ emit, newTurnId }: Run): Utterance {
-    const utterance = { turnId: newTurnId(), heard: "", fault: faults.recognition.shift() };
-    if (!isBatch) emit({ type: "TURN_OPENED", turnId: utterance.turnId });
+  function open({ emit, newTurnId, turnSignal }: Run): Utterance {
+    const fault = faults.recognition.shift();
+    if (latest && !latest.ended?.aborted) emit({ type: "USER_SPEECH_STARTED", turnId: latest.turnId });
+    // The session may have found just now that the pause was long enough.
+    if (latest && !latest.ended?.aborted) return Object.assign(latest, { fault, heard: `${latest.heard.trimEnd()} ` });
+    const turnId = newTurnId();
+    emit({ type: isBatch ? "USER_SPEECH_STARTED" : "TURN_OPENED", turnId });
+    const utterance = { turnId, heard: "", fault, ended: turnSignal?.(turnId) };
+    if (isEarly) latest = utterance;
     return utterance;
   }
 
@@ -46,7 +56,6 @@ export function scriptRecognition({ clock, timing, faults, recognizer = "streami
     const { turnId } = utterance;
     talking++;
     try {
-      if (isBatch) emit({ type: "USER_SPEECH_STARTED", turnId });
       for (const sound of sounds) {
         await sleep(clock, timing.userWordMs, signal);
         utterance.heard += sound;
@@ -59,15 +68,17 @@ export function scriptRecognition({ clock, timing, faults, recognizer = "streami
   }
 
   function settle({ emit, crash }: Run, { turnId, heard, fault }: Utterance, final: string | undefined): void {
+    const finalEvent = { type: "USER_FINAL", turnId, text: final ?? "", ...(isEarly && { early: true }) } as const;
     if (fault === "throw") crash(new Error("a scripted failure"));
     else if (fault === "disconnect") emit({ type: "DISCONNECTED" });
     else if (fault === "fail_transcription") emit({ type: "FAILED", turnId, reason: "transcription_failed" });
-    else if (fault !== "hang") {
-      emit(final === undefined ? { type: "INTERRUPTED", turnId } : { type: "USER_FINAL", turnId, text: final });
-    }
-    if (fault === "double_final") emit({ type: "USER_FINAL", turnId, text: final ?? "" });
+    else if (fault !== "hang") emit(final === undefined ? { type: "INTERRUPTED", turnId } : finalEvent);
+    if (fault === "double_final") emit(finalEvent);
     if (fault === "late_partial") emit({ type: "USER_PARTIAL", turnId, text: heard });
   }
+
+  /** A microphone that closes in a pause ends it early. What was said before is kept, as a real detector keeps it. */
+  const pause = (ms: number, signal: AbortSignal) => sleep(clock, ms, signal).catch(() => {});
 
   /** Acts out stretches of sounds, each with the silence after it. `finalOf` gives nothing for a misfire. */
   async function act(stretches: Stretch[], finalOf: (heard: string) => string | undefined): Promise<void> {
@@ -78,14 +89,15 @@ export function scriptRecognition({ clock, timing, faults, recognizer = "streami
     let utterance: Utterance | undefined;
     try {
       for (const { sounds, silenceMs } of stretches) {
+        if (utterance && isBatch) run.emit({ type: "USER_SPEECH_STARTED", turnId: utterance.turnId });
         utterance ??= open(run);
         await hear(run, utterance, sounds, stop.signal);
-        await sleep(clock, Math.min(silenceMs, timing.finalMs), stop.signal);
-        if (silenceMs < timing.finalMs) continue;
+        await pause(Math.min(silenceMs, timing.finalMs), stop.signal);
+        if (silenceMs < timing.finalMs && !stop.signal.aborted) continue;
         const isLast = silenceMs === Infinity;
         settle(run, utterance, isLast ? finalOf(utterance.heard) : utterance.heard.trim());
         utterance = undefined;
-        if (!isLast) await sleep(clock, silenceMs - timing.finalMs, stop.signal);
+        if (!isLast) await sleep(clock, Math.max(0, silenceMs - timing.finalMs), stop.signal);
       }
     } catch (error) {
       if (!stop.signal.aborted) throw error;
@@ -101,7 +113,7 @@ export function scriptRecognition({ clock, timing, faults, recognizer = "streami
         const final = options?.final ?? heard;
         return final.trim() ? final : undefined;
       }),
-    cough: () => act([{ sounds: [""], silenceMs: Infinity }], () => ""),
+    cough: () => act([{ sounds: [""], silenceMs: Infinity }], (heard) => heard.trim()),
     isListening: () => current?.signal.aborted === false,
     isUserTalking: () => talking > 0,
   };

@@ -37,9 +37,10 @@ export interface ScriptedVoiceOptions {
   timing?: Partial<VoiceTiming>;
   /**
    * A `"streaming"` recognizer (the default) sends a partial after each word. A `"batch"` one only says when speech
-   * starts and ends, and then sends its final, like a voice detector in front of Whisper.
+   * starts and ends, and then sends its final, like a voice detector in front of Whisper. An `"early"` one does the same
+   * with `early` finals, as the built-in listener does, so a turn goes on until the user is silent for `turnPauseMs`.
    */
-  recognizer?: "streaming" | "batch";
+  recognizer?: "streaming" | "batch" | "early";
   /** Whether the model streams word by word, or gives its reply whole. Default `true`. */
   stream?: boolean;
   /** Whether the speech port has `prepare`. Default `true`. */

@@ -1,7 +1,10 @@
 //! The JSON form of a session.
 
-use super::state::Floor;
-use super::{HistoryMessage, Options, Turn};
+mod invariants;
+
+use super::options::{Defaults, GivenOptions, HistoryMessage, Options};
+use super::state::turn::Turn;
+use super::state::{self, Floor};
 use crate::error::invariant;
 use crate::wire::Format;
 use crate::{Error, Id};
@@ -9,15 +12,23 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use std::collections::BTreeMap;
 
 /// The part of a session that does not grow with the conversation.
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize)]
 #[cfg_attr(feature = "wasm-voice", derive(tsify::Tsify))]
 pub struct Header {
     /// The version of the stored form.
-    pub format: Format,
+    format: Format,
     /// The session's rules, with defaults filled in.
-    pub options: Options,
+    options: Options,
     /// The session's flags and its open turns.
-    pub floor: Floor,
+    floor: Floor,
+}
+
+/// A [`Header`] as it is read, in any format.
+#[derive(Deserialize)]
+pub(crate) struct GivenHeader {
+    format: Format,
+    options: GivenOptions,
+    floor: Floor,
 }
 
 /// A voice conversation as plain JSON. Treat it as immutable.
@@ -35,17 +46,25 @@ pub struct Session {
     turns: BTreeMap<Id, Turn>,
 }
 
-impl super::Session {
-    /// The [`Header`], borrowed.
-    #[cfg(feature = "wasm-voice")]
-    pub(crate) fn header(&self) -> impl Serialize {
-        #[derive(Serialize)]
-        struct Borrowed<'a> {
-            format: Format,
-            options: &'a Options,
-            floor: &'a Floor,
+impl GivenHeader {
+    pub fn complete(self, defaults: Defaults) -> Header {
+        Header {
+            format: Format::V2,
+            options: self.options.complete(self.format, defaults),
+            floor: self.floor,
         }
-        Borrowed { format: Format::V1, options: &self.options, floor: &self.floor }
+    }
+}
+
+impl<'de> Deserialize<'de> for Header {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Ok(GivenHeader::deserialize(deserializer)?.complete(Defaults::OfItsDay))
+    }
+}
+
+impl state::Session {
+    pub(crate) fn header(&self) -> Header {
+        Header { format: Format::V2, options: self.options.clone(), floor: self.floor.clone() }
     }
 
     /// A session of `count` turns, none of them loaded yet.
@@ -53,6 +72,7 @@ impl super::Session {
         let mut session = Self::new(header.options)?;
         session.floor = header.floor;
         session.turns.count = u32::try_from(count).unwrap_or(u32::MAX);
+        session.check_count()?;
         Ok(session)
     }
 
@@ -67,14 +87,10 @@ impl super::Session {
     }
 }
 
-impl Serialize for super::Session {
+impl Serialize for state::Session {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         Session {
-            header: Header {
-                format: Format::V1,
-                options: self.options.clone(),
-                floor: self.floor.clone(),
-            },
+            header: self.header(),
             history: self.history.clone(),
             order: self.turns.iter().map(|turn| turn.id.clone()).collect(),
             turns: self.turns.iter().map(|turn| (turn.id.clone(), turn.clone())).collect(),
@@ -83,17 +99,17 @@ impl Serialize for super::Session {
     }
 }
 
-impl<'de> Deserialize<'de> for super::Session {
+impl<'de> Deserialize<'de> for state::Session {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         Session::deserialize(deserializer)?.load().map_err(de::Error::custom)
     }
 }
 
 impl Session {
-    fn load(mut self) -> Result<super::Session, Error> {
+    fn load(mut self) -> Result<state::Session, Error> {
         let stored_turns = self.turns.len();
         self.header.options.history = Some(self.history);
-        let mut session = super::Session::from_header(self.header, self.order.len())?;
+        let mut session = state::Session::from_header(self.header, self.order.len())?;
         for id in &self.order {
             session.load_turn(id, self.turns.remove(id))?;
         }

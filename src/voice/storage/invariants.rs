@@ -1,19 +1,26 @@
 //! What must hold of a stored session before any event is applied to it.
 
-use super::apply::{MAX_LISTENING, MAX_TURNS};
-use super::reply::Request;
-use super::utterance::UtteranceStage;
-use super::{CallStatus, Phase, Session, Turn};
 use crate::error::invariant;
 use crate::text::{check_length, is_blank, trim};
 use crate::utf16::{decode, is_high_surrogate};
+use crate::voice::state::Session;
+use crate::voice::state::call::CallStatus;
+use crate::voice::state::reply::Span;
+use crate::voice::state::turn::{Phase, Turn};
+use crate::voice::state::utterance::UtteranceStage;
+use crate::voice::step::{MAX_LISTENING, MAX_TURNS_WITH_MISFIRES};
+use crate::wire::is_default;
 use crate::{Error, Id};
 
 const WRONG_PHASE: &str = "does not fit the turn's phase";
 
 impl Session {
+    pub(crate) fn check_count(&self) -> Result<(), Error> {
+        invariant(self.turns.count <= MAX_TURNS_WITH_MISFIRES, "order", "is too long")
+    }
+
     /// Checks one turn, alone and against the floor.
-    pub(super) fn check_turn(&self, id: &Id, turn: &Turn) -> Result<(), Error> {
+    pub(crate) fn check_turn(&self, id: &Id, turn: &Turn) -> Result<(), Error> {
         let floor = &self.floor;
         invariant(turn.id == *id, "id", "differs from its key")?;
         invariant(turn.seq < self.turns.count, "seq", "lies past the end of order")?;
@@ -38,7 +45,7 @@ impl Session {
         }
         let answered = turns.named(floor.answered.as_ref());
         let is_sound = answered.map_or(floor.answered.is_none(), |turn| {
-            turn.phase != Phase::Listening && turn.utterance.is_untouched()
+            turn.phase != Phase::Listening && turn.utterance.stage != UtteranceStage::Dismissed
         });
         invariant(is_sound, "floor.answered", "must name a turn that is past listening")
     }
@@ -46,7 +53,6 @@ impl Session {
     /// Checks what only a fully loaded session shows.
     pub(crate) fn check_whole(&self, stored_turns: usize) -> Result<(), Error> {
         invariant(stored_turns == self.turns.len(), "turns", "holds a turn that order lacks")?;
-        invariant(self.turns.count <= MAX_TURNS, "order", "is too long")?;
         self.check_floor()?;
         let answered = self.turns.named(self.floor.answered.as_ref()).map(|turn| turn.seq);
         for (seq, turn) in (0..).zip(self.turns.iter()) {
@@ -76,7 +82,11 @@ impl Turn {
                     && self.user_text.is_none()
                     && !self.awaits_final
             }
-            _ => listening || self.utterance.is_untouched(),
+            UtteranceStage::Presumed | UtteranceStage::Talking if self.may_be_added_to() => {
+                self.utterance.segments.is_empty()
+            }
+            _ if self.utterance.is_held() => listening && self.has_partial(),
+            _ => listening || is_default(&self.utterance),
         };
         invariant(fits, "utterance", WRONG_PHASE)?;
         let has_reason = self.phase == Phase::Failed && !self.forgotten;
@@ -92,19 +102,22 @@ impl Turn {
     fn check_reply(&self) -> Result<(), Error> {
         let (reply, draft) = (&self.reply, self.draft());
         let has_request = self.request_id.is_some();
-        let needs_request = self.assistant_draft.is_some() || !reply.is_untouched();
+        let needs_request = self.assistant_draft.is_some() || !is_default(reply);
         invariant(has_request || !needs_request, "requestId", "is missing")?;
         let speculating = has_request && self.phase == Phase::Listening;
         invariant(reply.speculated_on.is_some() == speculating, "reply.speculatedOn", WRONG_PHASE)?;
-        let is_half = match &reply.request {
-            Request::Writing(stream) if stream.half_pair != 0 => {
-                u16::try_from(stream.half_pair).is_ok_and(is_high_surrogate)
-            }
-            _ => true,
-        };
+        let is_half =
+            reply.half_pair == 0 || u16::try_from(reply.half_pair).is_ok_and(is_high_surrogate);
         invariant(is_half, "reply.halfPair", "is not a high surrogate")?;
         let in_draft = reply.heard <= reply.handed_out && reply.handed_out as usize <= draft.len();
-        invariant(in_draft, "reply", "has an offset outside the draft")?;
+        let is_prepared =
+            |&Span { start, end }: &Span| speculating && start < end && end as usize <= draft.len();
+        let in_order = reply.prepared.windows(2).all(|pair| pair[0].end <= pair[1].start);
+        invariant(
+            in_draft && in_order && reply.prepared.iter().all(is_prepared),
+            "reply",
+            "has an offset outside the draft",
+        )?;
         let fits_phase = match self.phase {
             Phase::Listening | Phase::Thinking => reply.handed_out == 0,
             Phase::Speaking => reply.handed_out > 0,
@@ -137,7 +150,8 @@ impl Turn {
             invariant(in_order, "calls", "are out of step with rounds")?;
             round = call.round;
             let fits = (call.status == CallStatus::Held) == listening
-                && (call.status != CallStatus::Unconfirmed || self.phase.is_replying())
+                && (!matches!(call.status, CallStatus::Unconfirmed | CallStatus::Confirmed)
+                    || self.phase.is_replying())
                 && (listening || (call.status == CallStatus::Finished) == call.result.is_some());
             invariant(fits, "calls", "hold a status that does not fit")?;
         }
