@@ -49,7 +49,7 @@ onPostgres((test) => {
     await shows(user, "person_left");
     const afterReply = ["person_requested", "person_joined", "human: On its way.", "person_changed", "person_left"];
     assert.deepEqual(lines(user.getView()).slice(3), afterReply);
-    assert.deepEqual(user.getView().messages, (await one.view("c1")).messages);
+    assert.deepEqual(winner.getView().messages, (await one.view("c1")).messages);
   });
 
   test("a request for a person shows at once, and a claim only when the server says so", async ({ open }) => {

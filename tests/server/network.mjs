@@ -1,6 +1,7 @@
 // What lies between a client and the handler in the client's tests.
 import { once } from "node:events";
 import { createServer } from "node:http";
+import { PassThrough } from "node:stream";
 import { connectInbox } from "floorkeeper/dm";
 import { authenticate, lines, until } from "./rig.mjs";
 
@@ -70,4 +71,18 @@ export async function listen(t, listener) {
   await once(server.listen(0, "127.0.0.1"), "listening");
   t.after(() => server.close().closeAllConnections());
   return `http://127.0.0.1:${server.address().port}`;
+}
+
+/** A scripted model whose newest request streams what a test gives to `write`, and never ends. */
+export function steeredModel() {
+  let stream = new PassThrough({ objectMode: true });
+  const model = {
+    requests: 0,
+    write: (text) => stream.write(text),
+    draft() {
+      if (++model.requests > 1) stream = new PassThrough({ objectMode: true });
+      return stream;
+    },
+  };
+  return model;
 }

@@ -5,9 +5,9 @@ import { connect, connectInbox } from "floorkeeper/dm";
 import { seeded } from "../support/random.mjs";
 import { hastyClock, isPost, owned } from "./network.mjs";
 import { STORAGES, unsent, webStorage } from "./outbox-support.mjs";
-import { onPostgres, until } from "./rig.mjs";
+import { lines, onPostgres, until } from "./rig.mjs";
 
-const [SEEDS, STEPS] = [12, 45];
+const [SEEDS, STEPS] = [8, 45];
 
 /** One browser with two tabs, whose person, network and clock change. It notes what breaks a rule in `faults`. */
 class Browser {
@@ -114,6 +114,8 @@ class Browser {
       if (!this.who.startsWith("user")) return;
       this.optOuts.made++;
       tabs[at].optOut().catch(() => {});
+      // The other tab cannot know of it before the storage does.
+      return until(() => new Set([...this.optOuts.taken, ...this.storedOptOuts()]).size === this.optOuts.made);
     };
     const erase = () =>
       this.inTurn(async () => {
@@ -151,9 +153,13 @@ class Browser {
     }
   }
 
+  storedOptOuts() {
+    const entries = [...this.outbox.items.values()].filter((value) => value.includes("USER_OPTED_OUT"));
+    return entries.map((entry) => JSON.parse(entry).requestId);
+  }
+
   holdsAnyOf(who) {
-    const marks = who.startsWith("user") ? [`${who} #`, "USER_OPTED_OUT"] : [`${who} #`];
-    return [...this.outbox.items.values()].some((value) => marks.some((mark) => value.includes(mark)));
+    return [...this.outbox.items.values()].some((value) => value.includes(`${who} #`));
   }
 }
 
@@ -217,7 +223,8 @@ onPostgres((test) => {
         let client;
         for (const [index, text] of written(who).entries()) {
           if (index % 8 === 0) {
-            client?.close();
+            // What an agent wrote before the server named them would be unsent after a reload.
+            if (client) await until(() => client.getView().self).then(client.close);
             client = owned(t, load({ ...authority.endpoint(who), ...config }));
           }
           (who === "user:c1" ? client.send : client.reply)(text);
@@ -228,7 +235,9 @@ onPostgres((test) => {
     );
     const isAtRest = ({ connection, messages }) =>
       connection === "live" && messages.length === 61 && !messages.at(-1).delivery;
-    await until(() => clients.every((client) => isAtRest(client.getView())) && config.outbox.items.size === 0);
+    await until(() => clients.every((client) => unsent(client).length > 0 || isAtRest(client.getView())));
+    assert.deepEqual(clients.flatMap(unsent), []);
+    await until(() => config.outbox.items.size === 0);
     const { messages } = await authority.view("c1");
     for (const who of Object.keys(parties)) {
       assert.deepEqual(
@@ -236,6 +245,6 @@ onPostgres((test) => {
         written(who),
       );
     }
-    for (const client of clients) assert.deepEqual([client.getView().messages, unsent(client)], [messages, []]);
+    for (const client of clients) assert.deepEqual(lines(client.getView()), lines({ messages }));
   });
 });

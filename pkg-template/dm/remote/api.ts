@@ -2,7 +2,7 @@
 import type { Clock } from "../../core/clock.js";
 import type { StatusTexts } from "../../core/status.js";
 import type { HandoffReason, Mode, Reason, Rejection, StatusCode } from "../../generated/dm.js";
-import type { Agent, ConversationView, MessageToSend, UserActions } from "../api.js";
+import type { Agent, CallLine, ConversationView, MessageActions, MessageToSend, UserActions } from "../api.js";
 import type { Attachment, Message, StoredMessage } from "../message.js";
 
 type HeaderValues = Record<string, string>;
@@ -85,7 +85,7 @@ export interface RemoteResult {
 }
 
 /** A conversation that a server runs. Each action resolves once the server has stored it or turned it down. */
-export interface RemoteConversation extends UserActions<Promise<RemoteResult>> {
+export interface RemoteConversation extends UserActions<Promise<RemoteResult>>, MessageActions<Promise<RemoteResult>> {
   /** Calls `listener` after each change. Gives a function that stops that. */
   subscribe(listener: () => void): () => void;
   /** What to show. It is the same object until something in it changes. */
@@ -112,6 +112,8 @@ export interface RemoteConversation extends UserActions<Promise<RemoteResult>> {
   discard(messageId: string): void;
   /** Adds a page of older messages, if `view.hasOlder`. */
   loadOlder(): Promise<void>;
+  /** For `createCall`. */
+  readonly line: CallLine<Promise<RemoteResult>>;
   /** Call it after a sign-in, or when the device is online again. It revives a refused connection. */
   reconnect(): void;
   /** Stops following the conversation and renewing the lease. Actions not yet answered reject. */

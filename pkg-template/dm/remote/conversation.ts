@@ -1,17 +1,18 @@
 // One remote conversation: its link, replica, outbox and view, and the methods that an app calls. `connect` or an inbox
 // polls for it.
-import { userActions, written } from "../actions.js";
-import type { MessageToSend } from "../api.js";
+import { type Act as ActOn, createCallLine, messageActions, newId, userActions, written } from "../actions.js";
+import type { ConversationEvent, MessageToSend } from "../api.js";
 import { compact } from "../message.js";
 import { initialState } from "../pure.js";
 import type { State } from "../types.js";
 import type { RemoteConversation, RemoteResult, RemoteView } from "./api.js";
+import { type Entry, isMessage } from "./entry.js";
 import type { ClientSettings } from "./http.js";
 import { Link } from "./link.js";
-import { type Entry, isMessage } from "./outbox.js";
 import type { Command } from "./protocol.js";
 import { type ReplicaListener, Replicator } from "./replica.js";
 import { Sender } from "./sender.js";
+import { Signals } from "./signals.js";
 import { after, createShown, createViewer } from "./view.js";
 
 /** What polls for a conversation. */
@@ -48,6 +49,7 @@ export class Remote {
   readonly replicator: Replicator;
   readonly sender: Sender;
   readonly conversation: RemoteConversation;
+  private readonly signals: Signals;
   private readonly initial: State;
   private readonly viewer: ReturnType<typeof createViewer>;
   private readonly shown: ReturnType<typeof createShown<RemoteView>>;
@@ -68,6 +70,7 @@ export class Remote {
       onChange,
       onOtherSignIn: () => this.reconnect(),
     });
+    this.signals = new Signals(settings.clock, this.link, this.replicator, onChange);
     this.shown = createShown(this.view());
     this.conversation = this.methods();
   }
@@ -104,28 +107,28 @@ export class Remote {
 
   private view(): RemoteView {
     const { replica, self } = this.replicator;
-    return compact({ ...this.viewer(replica, this.sender.entries(), self), ...this.link.standing });
+    return compact({ ...this.viewer(replica, this.sender.entries(), self, this.link.isLive), ...this.link.standing });
   }
 
   private methods(): RemoteConversation {
     const act: Act = (commandFor) => this.act(commandFor);
+    const call = createCallLine(act, (report) => this.signals.report(report));
+    const onMessages = messageActions(act);
     return {
-      ...userActions(act),
+      ...userActions(call.act),
       ...agentActions(act),
+      ...onMessages,
+      line: call.line,
+      erase: (messageId) => {
+        const wasOnlyHere = this.discard(messageId) && !this.replicator.replica.get(messageId);
+        return wasOnlyHere ? Promise.resolve({}) : onMessages.erase(messageId);
+      },
       translate: (messageId, language) => act(() => ({ type: "TRANSLATE", messageId, language })),
       subscribe: this.shown.subscribe,
       getView: this.shown.getView,
       loadOlder: () => this.replicator.loadOlder(),
-      retry: (messageId) => {
-        const entry = this.unsent(messageId);
-        // It gets a new request id, as the old one would bring the old rejection. Its own id keeps it from being doubled.
-        return entry ? this.submit(entry.command, true, entry.id) : Promise.resolve({});
-      },
-      discard: (messageId) => {
-        const entry = this.unsent(messageId);
-        if (entry) this.sender.outbox.remove(entry.id);
-        this.advance();
-      },
+      retry: (messageId) => this.retry(messageId, call.act),
+      discard: (messageId) => void this.discard(messageId),
       reconnect: () => this.reconnect(),
       close: () => this.close(),
     };
@@ -133,20 +136,53 @@ export class Remote {
 
   private act(commandFor: (view: RemoteView) => Command): Promise<RemoteResult> {
     try {
-      if (this.link.isClosed) throw this.link.ending;
       const command = commandFor(this.shown.getView());
+      if (command.type === "TYPING") return this.signals.typing(command);
       after(this.initial, command);
+      if (command.type === "MARK_READ") return this.signals.markRead(command, this.shown.getView().ownReadUpTo);
+      if (this.link.isClosed) throw this.link.ending;
       // The copy keeps what the caller changes afterwards out of a repeated request.
-      return this.submit(JSON.parse(JSON.stringify(command)), !this.replicator.replica.state);
+      return this.submit(JSON.parse(JSON.stringify(command)));
     } catch (error) {
       return Promise.reject(error);
     }
   }
 
-  private submit(command: Command, isUnbound: boolean, id?: string): Promise<RemoteResult> {
-    const result = this.sender.submit(command, isUnbound, id);
+  private submit(command: Command): Promise<RemoteResult> {
+    const result = this.sender.submit(command, isMessage(command) ? this.unsent(command.messageId) : undefined);
+    if (isMessage(command)) this.signals.noteMessage();
+    if (command.type === "CALL_STARTED" || command.type === "CALL_ENDED") {
+      this.link.isInCall = command.type === "CALL_STARTED";
+    }
     this.advance();
     return result;
+  }
+
+  /**
+   * Writes an unsent message anew. It keeps its id, so that it cannot be stored twice. Words that
+   * were spoken go as typed, because their turn is over, and under a new id if the turn's first words were stored.
+   */
+  private retry(unsentId: string, act: ActOn<Promise<RemoteResult>>): Promise<RemoteResult> {
+    const entry = this.unsent(unsentId);
+    if (!entry) return Promise.resolve({});
+    const isRevision = this.replicator.replica.get(unsentId) !== undefined;
+    const typed = {
+      ...entry.command,
+      messageId: isRevision ? newId() : unsentId,
+      revision: undefined,
+      report: undefined,
+    };
+    const result = act(() => typed as ConversationEvent);
+    if (isRevision) this.discard(unsentId);
+    return result;
+  }
+
+  /** Says whether there was such an unsent message. */
+  private discard(messageId: string): boolean {
+    const entry = this.unsent(messageId);
+    if (entry) this.sender.outbox.remove(entry.id);
+    this.advance();
+    return entry !== undefined;
   }
 
   private unsent(messageId: string): Entry | undefined {

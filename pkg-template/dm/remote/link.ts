@@ -1,7 +1,7 @@
 // A client's connection: requests that are repeated until the server answers, and how the client stands with it.
 import { share } from "../../core/data.js";
 import { FloorkeeperError } from "../../core/error.js";
-import { backOffMs, sleep } from "../../core/wait.js";
+import { backOffMs, sleep, within } from "../../core/wait.js";
 import { compact } from "../message.js";
 import type { ConnectionView, FailureCause } from "./api.js";
 import { type Call, type ClientSettings, credentialsOf, Outage, request } from "./http.js";
@@ -16,6 +16,9 @@ const LONGEST_PAUSE_MS = 5000;
 const MOST_ATTEMPTS_WHILE_LIVE = 24;
 /** Where `fetch` shows no progress, a slow download looks like silence. So later attempts wait up to this much longer. */
 const MOST_PATIENCE = 4;
+
+/** Requests that are not repeated come about once a second. On a stalled link they must not use up the connections. */
+const SINGLE_ATTEMPT_MS = 5000;
 
 export type Standing = Omit<ConnectionView, "self">;
 
@@ -76,6 +79,8 @@ export class Link {
   /** What every request throws, while the link is refused or once it is closed. */
   ending: Error | undefined;
   isClosed = false;
+  /** During a call the news cannot wait for the next interval, so the poll is held with or without a slot. */
+  isInCall = false;
   private own: Standing = { connection: "connecting" };
   private follows = 0;
   private reads = new AbortController();
@@ -134,21 +139,31 @@ export class Link {
   ask<Answer extends { self: Self }>(kind: RequestKind, prepare: () => Call | Promise<Call>): Promise<Answer> {
     return this.persist(kind, async (signal, failures) => {
       const wantsHold = kind === "poll" && this.isLive && this.signIn.isConfirmed;
-      const release = wantsHold ? await takeSlot(this.settings.url) : undefined;
-      if (wantsHold && !release) await sleep(this.settings.clock, pollInterval(), signal);
+      const needsSlot = wantsHold && !this.isInCall;
+      const release = needsSlot ? await takeSlot(this.settings.url) : undefined;
+      const lacksSlot = needsSlot && !release;
+      if (lacksSlot) await sleep(this.settings.clock, pollInterval(), signal);
       try {
         const call = await prepare();
-        // The server answers a poll that waits at all from its memory, with no query.
-        const query = { ...call.query, waitMs: wantsHold ? (release ? LONGEST_POLL_MS : 1) : undefined };
-        return await this.once<Answer>({ ...call, query }, signal, Math.min(failures + 1, MOST_PATIENCE));
+        // With any `waitMs`, however short, the server can answer from its memory and spare the database.
+        const query = { ...call.query, waitMs: wantsHold ? (lacksSlot ? 1 : LONGEST_POLL_MS) : undefined };
+        return await this.attempt<Answer>({ ...call, query }, signal, Math.min(failures + 1, MOST_PATIENCE));
       } finally {
         await release?.();
       }
     });
   }
 
-  /** Makes one attempt. */
-  async once<Answer extends { self: Self }>(call: Call, signal = this.reads.signal, patience = 1): Promise<Answer> {
+  /** Makes one short attempt. If that is answered during an outage, the requests that pause are made at once. */
+  async askOnce<Answer extends { self: Self }>(call: Call): Promise<Answer> {
+    if (this.ending) throw this.ending;
+    const attempt = (signal: AbortSignal) => this.attempt<Answer>(call, signal);
+    const answer = await within(this.settings.clock, SINGLE_ATTEMPT_MS, this.actions.signal, attempt);
+    if (this.own.connection === "reconnecting") this.breakOff();
+    return answer;
+  }
+
+  private async attempt<Answer extends { self: Self }>(call: Call, signal: AbortSignal, patience = 1): Promise<Answer> {
     let credentials = "";
     const onCredentials = (carried: string) => {
       credentials = carried;

@@ -2,52 +2,10 @@
 // it turned down. The outbox keeps them in order, and in step with a storage that other tabs and people share.
 import { logError } from "../../core/report.js";
 import { newId } from "../actions.js";
-import type { FailureCause } from "./api.js";
+import { adopted, type Entry, isOptOut, isWorthStoring } from "./entry.js";
 import type { ClientSettings } from "./http.js";
 import type { Command } from "./protocol.js";
 import { format1KeyOf, keyOf, parseList, pathOf, prefixOf, Shelf } from "./storage.js";
-
-/** It is stored as JSON, with its `order`, and later releases must read that. An entry is replaced, never changed. */
-export interface Entry {
-  id: string;
-  /** A retry gets a new one. */
-  requestId: string;
-  command: Command;
-  at: number;
-  /** Who made it: the user (`""`), an agent's id, or someone whom the server had not yet named (`true`). */
-  by: string | true;
-  /** The life of the conversation in which it was made. The server takes it into no other. */
-  instance?: string;
-  /** It takes the epoch of the moment at which it leaves, because it was made before the state was known, or retried. */
-  isUnbound?: boolean;
-  /** Present on a message that is not to leave until it is retried. */
-  cause?: FailureCause;
-}
-
-export type MessageCommand = Extract<Command, { messageId: string; text: string }>;
-
-export const isMessage = (command: Command): command is MessageCommand => "text" in command && "messageId" in command;
-export const isUsers = ({ type }: Command): boolean => /^(USER_|REQUEST_|REOPENED)/.test(type);
-export const isOptOut = ({ command, by }: Entry): boolean => command.type === "USER_OPTED_OUT" && by === "";
-
-export const UNKNOWN_WRITER: FailureCause = {
-  message: "it is not known who was signed in when this was written: retry it if it is yours",
-};
-
-/**
- * The user's actions are stored beside the messages, so that no message overtakes an opt-out. An agent's would be out of
- * date after a reload. What was written in a conversation that has been erased does not stay on the device.
- */
-export function isWorthStoring({ command, cause }: Entry): boolean {
-  return (isMessage(command) || isUsers(command)) && cause?.status !== 410;
-}
-
-/** A stored entry as a client other than its writer's may use it. */
-function adopted(entry: Entry): Entry {
-  // An old opt-in must not take today's epoch, or it would undo an opt-out made on another device.
-  if (!isMessage(entry.command)) return { ...entry, isUnbound: false };
-  return entry.by === true ? { ...entry, cause: entry.cause ?? UNKNOWN_WRITER } : entry;
-}
 
 interface OutboxOwner {
   /** Throws for a command that this release cannot use. */

@@ -1,7 +1,7 @@
 // What a client and the server's handler say to each other.
 import type { Rejection } from "../../generated/dm.js";
 import type { Agent, ConversationEvent } from "../api.js";
-import type { StoredMessage } from "../message.js";
+import type { Piece, Placed } from "../message.js";
 import type { State } from "../types.js";
 import type { ConnectionView, InboxView } from "./api.js";
 
@@ -39,16 +39,9 @@ export interface Cursor {
 
 /** Messages, each with its place in the transcript. */
 export interface Page {
-  messages: { position: number; message: StoredMessage }[];
+  messages: Placed[];
   /** Older messages exist. The `messages` route takes this as `before`. */
   olderBefore?: number;
-}
-
-/** Text to add to a message whose `delivery` is `writing`, at an offset in UTF-16 units. */
-export interface Piece {
-  messageId: string;
-  offset: number;
-  text: string;
 }
 
 /** All that changed after the cursor, up to `version`. */
@@ -67,11 +60,13 @@ export interface Answer extends Update {
   rejected?: Rejection;
   /** The server's time. It comes with `state`. */
   now?: number;
+  /** In the answer to a call's report: the device holds the speaking lease. */
+  granted?: true;
 }
 
 /** The body of a request to the `events` route. */
 export interface EventRequest {
-  /** A request that is repeated under the same id applies once. Typing and read marks need none. */
+  /** A request that is repeated under the same id applies once. Typing, read marks and a call's reports need none. */
   requestId?: string;
   event: Command;
   /** Who the client takes itself for: an agent's id, or `""` for the user. Another party's credentials get a 409. */

@@ -7,7 +7,7 @@ import { createTranscript, type Transcript } from "../transcript.js";
 import type { State } from "../types.js";
 import { type Call, type ClientSettings, Outage } from "./http.js";
 import { type Link, nameOf, type RequestKind } from "./link.js";
-import type { Answer, Cursor, EventRequest, Page, Piece, Refusal, Self, Update } from "./protocol.js";
+import type { Answer, Cursor, EventRequest, Page, Refusal, Self, Update } from "./protocol.js";
 
 /** A replica only moves forward. When the server says to start afresh, a new one takes its place. */
 export class Replica {
@@ -32,7 +32,7 @@ export class Replica {
     if (version < (this.cursor.since ?? 0)) return;
     this.cursor = { since: version, instance, stamp, queuePosition };
     this.place(messages);
-    for (const piece of pieces) this.append(piece);
+    for (const piece of pieces) this.holderOf(piece.messageId)?.append(piece);
     this.state = state;
   }
 
@@ -42,8 +42,13 @@ export class Replica {
     this.place(messages.map(({ position, message }) => ({ position, message: this.early.get(position) ?? message })));
   }
 
-  has(messageId: string): boolean {
-    return this.holderOf(messageId) !== undefined;
+  get(messageId: string): StoredMessage | undefined {
+    return this.holderOf(messageId)?.get(messageId);
+  }
+
+  /** False unless both messages are loaded. */
+  isAtOrBefore(messageId: string, otherId: string): boolean {
+    return this.placeOf(messageId) <= this.placeOf(otherId);
   }
 
   messages(view: View): Message[] {
@@ -54,21 +59,18 @@ export class Replica {
     return this.pages.find(({ transcript }) => transcript.get(messageId))?.transcript;
   }
 
+  /** It orders messages, but is not their position on the server, where a user's transcript has gaps for the notes. */
+  private placeOf(messageId: string): number {
+    const page = this.pages.find(({ transcript }) => transcript.get(messageId));
+    return page ? page.from + (page.transcript.find(messageId)?.position ?? 0) : Number.NaN;
+  }
+
   private place(messages: Page["messages"]): void {
     for (const { position, message } of messages.sort((a, b) => a.position - b.position)) {
       const page = this.pages.find(({ from }) => from <= position);
       if (page) page.transcript.put(message);
       else this.early.set(position, message);
     }
-  }
-
-  /** Two answers to one cursor overlap, so the text may already hold some or all of a piece. */
-  private append({ messageId, offset, text }: Piece): void {
-    const transcript = this.holderOf(messageId);
-    const message = transcript?.get(messageId);
-    if (String(message?.delivery) !== "writing" || !message || offset > message.text.length) return;
-    const added = text.slice(message.text.length - offset);
-    if (added) transcript?.put({ ...message, text: message.text + added });
   }
 }
 
@@ -110,7 +112,7 @@ export class Replicator {
   /** Makes one attempt at an event that is worth nothing later. */
   async signal(body: EventRequest): Promise<Answer> {
     const asked = this.replica;
-    const answer = await this.link.once<Answer>(this.callOf(body));
+    const answer = await this.link.askOnce<Answer>(this.callOf(body));
     if (this.take(asked, answer)) this.settle().catch(this.fail);
     return answer;
   }

@@ -5,9 +5,10 @@ import { type Attachment, compact } from "../message.js";
 import { view } from "../pure.js";
 import type { State } from "../types.js";
 import type { RemoteResult } from "./api.js";
+import { type Entry, isInTranscript, isMessage, isOptOut, isUsers, isWorthStoring, UNKNOWN_WRITER } from "./entry.js";
 import { asFailure, type ClientSettings, LONGEST_TRANSFER_MS } from "./http.js";
 import { causeOf, type Link } from "./link.js";
-import { type Entry, isMessage, isOptOut, isUsers, isWorthStoring, Outbox, UNKNOWN_WRITER } from "./outbox.js";
+import { Outbox } from "./outbox.js";
 import { type Command, Refusal } from "./protocol.js";
 import type { Replicator } from "./replica.js";
 
@@ -77,9 +78,11 @@ export class Sender {
     );
   }
 
-  /** Queues a command, in the place of the unsent message `id` if that is given. */
-  submit(command: Command, isUnbound: boolean, id = newId()): Promise<RemoteResult> {
+  /** Queues a command, in the place of the unsent message that it repeats. A new request id avoids the old rejection. */
+  submit(command: Command, repeated?: Entry): Promise<RemoteResult> {
     const { signIn } = this.link;
+    const id = repeated?.id ?? newId();
+    const isUnbound = repeated !== undefined || !this.replicator.replica.state;
     const by = signIn.isConfirmed ? (signIn.name as string) : isUsers(command) ? "" : true;
     if (by === true) this.witnesses.set(id, signIn.witness(this.settings));
     const instance = this.instanceFor(command);
@@ -93,6 +96,7 @@ export class Sender {
   /** Settles the entries that cannot leave, and starts the next that can. */
   advance(): void {
     for (const entry of [...this.outbox.entries.values()]) if (entry.id !== this.leaving?.id) this.review(entry);
+    this.dropSuperseded();
     const next = this.leaving ? undefined : this.next();
     if (next) this.deliver(next);
   }
@@ -108,8 +112,7 @@ export class Sender {
     const { id, by, command, cause } = entry;
     const { signIn, ending } = this.link;
     const isAwaited = this.callers.has(id);
-    // It was stored by another tab, or by an attempt whose answer was lost.
-    if (!isAwaited && isMessage(command) && this.isStored(entry, command.messageId)) this.outbox.remove(id);
+    if (!isAwaited && this.isStored(entry)) this.outbox.remove(id);
     else if (cause) return;
     else if (ending) {
       // An action that an earlier page left has nobody to tell, so it waits for `reconnect`.
@@ -122,8 +125,20 @@ export class Sender {
     return type === "USER_OPTED_OUT" ? undefined : this.replicator.replica.cursor.instance;
   }
 
-  private isStored({ by }: Entry, messageId: string): boolean {
-    return (by === true || by === this.link.signIn.name) && this.replicator.replica.has(messageId);
+  /** Whether another tab has sent this message, or an attempt whose answer was lost. */
+  private isStored({ by, command }: Entry): boolean {
+    const isOwn = by === true || by === this.link.signIn.name;
+    return isOwn && isMessage(command) && isInTranscript(command, this.replicator.replica);
+  }
+
+  /** An unsent message goes when a later one has its id, as the further words of a spoken turn do. */
+  private dropSuperseded(): void {
+    const later = new Set<string>();
+    for (const { id, command, cause } of this.entries().reverse()) {
+      if (!isMessage(command)) continue;
+      if (cause && later.has(command.messageId)) this.outbox.remove(id);
+      later.add(command.messageId);
+    }
   }
 
   /** Names the writer of an entry that was made here, or sets it aside because someone else is signed in now. */

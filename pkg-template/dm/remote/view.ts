@@ -8,7 +8,7 @@ import { compact, type Message } from "../message.js";
 import { step, view, viewFor } from "../pure.js";
 import type { Event, State } from "../types.js";
 import type { RemoteView, UnsentMessage } from "./api.js";
-import { type Entry, isMessage, isUsers, type MessageCommand } from "./outbox.js";
+import { type Entry, isInTranscript, isMessage, isUsers, type MessageCommand } from "./entry.js";
 import type { Command, Self } from "./protocol.js";
 import type { Replica } from "./replica.js";
 
@@ -40,8 +40,8 @@ export function sameOr<Item>(previous: readonly Item[], next: readonly Item[]): 
 }
 
 /** The state if the server accepts a command. It throws for a malformed one. */
-export function after(state: State, command: Command): State {
-  return command.type === "TRANSLATE" ? state : step(state, { ...command, requiresHuman: false } as Event).state;
+export function after(state: State, command: Command, by?: Self): State {
+  return command.type === "TRANSLATE" ? state : step(state, { ...command, by, requiresHuman: false } as Event).state;
 }
 
 /** Only the server can say who won a conversation, so a claim, transfer or release is never shown early. */
@@ -52,7 +52,7 @@ function predicted(entries: Entry[]): Entry[] {
 }
 
 function asMessage({ command, at, cause }: Entry, epoch: number, self: Self | undefined): Message {
-  const { type, messageId, text, attachments, metadata } = command as MessageCommand;
+  const { type, messageId, text, attachments, metadata, revision } = command as MessageCommand;
   const agent = self?.role === "agent" ? self : undefined;
   return compact({
     messageId,
@@ -66,10 +66,19 @@ function asMessage({ command, at, cause }: Entry, epoch: number, self: Self | un
     agentId: agent?.agentId,
     agentLabel: agent?.agentLabel,
     note: type === "NOTE_ADDED" || undefined,
+    spoken: revision !== undefined || undefined,
     delivery: cause ? "failed" : "sending",
     consentedForAi: false,
     cause,
   } as Message);
+}
+
+/** The stored messages, and then those that are on their way. A later one takes the place of one with its id. */
+function withSending(stored: Message[], sending: Message[], replica: Replica): Message[] {
+  const newest = new Map(sending.map((message) => [message.messageId, message]));
+  const added = [...newest.values()].filter(({ messageId }) => !replica.get(messageId));
+  const isAnyRevised = added.length < newest.size;
+  return (isAnyRevised ? stored.map((message) => newest.get(message.messageId) ?? message) : stored).concat(added);
 }
 
 /** Gives a function that makes each view. The parts that have not changed since the last keep their identity. */
@@ -87,14 +96,17 @@ export function createViewer(initial: State, texts?: StatusTexts<StatusCode>) {
     return message;
   }
 
-  return (replica: Replica, all: Entry[], self: Self | undefined): Omit<RemoteView, "connection"> => {
-    const entries = all.filter(({ command }) => !isMessage(command) || !replica.has(command.messageId));
-    const state = predicted(entries).reduce((state, { command }) => after(state, command), replica.state ?? initial);
+  return (replica: Replica, all: Entry[], self: Self | undefined, isLive: boolean): Omit<RemoteView, "connection"> => {
+    const entries = all.filter(({ command }) => !isMessage(command) || !isInTranscript(command, replica));
+    let state = replica.state ?? initial;
+    for (const { command } of predicted(entries)) state = after(state, command, self);
     const next = self ? viewFor(state, self) : view(state);
     reword(next.status, texts);
-    present = share(present, next);
+    // During an outage, nothing would say that the typing has stopped.
+    present = share(present, isLive ? next : { ...next, typing: [] });
     const own = entries.filter(({ command }) => isMessage(command)).map((entry) => messageOf(entry, state.epoch, self));
-    messages = sameOr(messages, replica.messages(present).concat(own.filter((message) => !("cause" in message))));
+    const sending = own.filter((message) => !("cause" in message));
+    messages = sameOr(messages, withSending(replica.messages(present), sending, replica));
     unsent = sameOr(unsent, own.filter((message) => "cause" in message) as UnsentMessage[]);
     const { queuePosition } = replica.cursor;
     return { ...present, messages, unsent, hasOlder: replica.olderBefore !== undefined, queuePosition, self };
