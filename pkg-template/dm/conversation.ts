@@ -82,7 +82,7 @@ export function createConversation(config: ConversationConfig): Conversation {
   /** The actions of the user, or of the given agent. A click handler is given an event, which is no agent. */
   function actAs(agent: ActingAgent | undefined): Act<ActionResult> {
     const by: Party = agent?.agentId === undefined ? { role: "user" } : partyOf(agent);
-    return (eventFor) => act((view) => ({ ...eventFor(view), by }));
+    return (eventFor) => act((view) => ({ ...eventFor(view), by, agentId: agent?.agentId }) as ConversationEvent);
   }
 
   const caller = createCallLine(act, async (report) => {

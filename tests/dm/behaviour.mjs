@@ -1,5 +1,6 @@
 // What must hold on every host of the commit step. It runs in memory here, and in tests/server on both databases.
 import assert from "node:assert/strict";
+import { defineCall } from "./call-behaviour.mjs";
 import { defineChat } from "./chat-behaviour.mjs";
 import { held, lines } from "./rig.mjs";
 
@@ -42,6 +43,7 @@ export function defineBehaviour(define) {
   const test = (name, run) =>
     define(name, (host) => run({ ...host, open: async (config) => deskOn(await host.open(config), host.until) }));
   defineChat(test);
+  defineCall(test);
 
   test("with no chat service a reply commits with its approval", async ({ open }) => {
     const desk = await open();

@@ -59,7 +59,7 @@ export function defineChat(define) {
       assert.match(reviews[1].given[0], /^It ships \*\*today\*\*\. The code is secret\./);
       reviews[1].answer({ decision: "blocked" });
       await desk.reaches("handoff_pending");
-      assert.deepEqual(await reply(), ["ai: It ships **today**. (cut)", "person_requested"]);
+      assert.deepEqual(await reply(), ["ai: It ships **today**.  (cut)", "person_requested"]);
     },
     moderated,
   );

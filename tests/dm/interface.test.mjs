@@ -159,13 +159,13 @@ test("an agent's action is the owner's, unless they are a supervisor", (t) => {
     ["release", "consent_required"],
     ["requeue", "handoff_pending"],
     ["end", "ended"],
+    ["transfer", "human_active"],
   ]) {
     const { conversation, seen, view } = rig(t);
     conversation.takeOver({ agentId: "ana" });
-    assert.equal(conversation[action]({ agentId: "bo" }).rejected.reason, "not_owner");
-    conversation[action]({ agentId: "bo", supervisor: true });
-    assert.deepEqual([view().mode, seen.at(-1).event.agentId], [mode, "bo"]);
-    assert.match(seen.at(-1).event.type, /^SUPERVISOR_/);
+    assert.equal(conversation[action]({ agentId: "bo", toAgentId: "cy" }).rejected.reason, "not_owner");
+    conversation[action]({ agentId: "bo", toAgentId: "cy", supervisor: true });
+    assert.deepEqual([view().mode, seen.at(-1).kind, seen.at(-1).event.by.agentId], [mode, "transition", "bo"]);
   }
 });
 
@@ -176,4 +176,21 @@ test("an agent of another queue sees no message, and a note leaves the user's vi
   conversation.note({ agentId: "ana", text: "Careful" });
   const seenBy = (queue) => conversation.viewFor({ role: "agent", agentId: "bo", queues: [queue] }).messages.length;
   assert.deepEqual([seenBy("billing"), seenBy("legal"), view()], [2, 0, before]);
+});
+
+test("a post cannot pass for another author", (t) => {
+  const { conversation } = rig(t);
+  assert.throws(() => conversation.post({ text: "Hi", author: "ai" }), { field: "author" });
+});
+
+test("a message with nothing visible in it is blank", async (t) => {
+  const { conversation, ask, clock, requests } = rig(t);
+  assert.throws(() => conversation.send("\u200b"), { field: "text" });
+  ask("\u200b");
+  await clock.advance(1);
+  assert.equal(requests[0].context[0].text, "(no text)");
+});
+
+test("a conversation with a chat port refuses a call", (t) => {
+  assert.throws(() => rig(t).conversation.line.start("c"), /chat port/);
 });

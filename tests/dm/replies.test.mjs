@@ -71,7 +71,6 @@ for (const [name, config, fault, reason, errors] of [
   ["moderation that throws", {}, ["moderation", "throw"], "moderation_unavailable", ["moderation"]],
   ["moderation that hangs", {}, ["moderation", "hang"], "moderation_unavailable", []],
   ["an unknown verdict", { moderation: { review: answering({ decision: true }) } }, [], "moderation_unavailable", []],
-  ["no moderation", { moderation: undefined }, [], "moderation_unavailable", ["moderation"]],
 ]) {
   test(`${name} hands off, and nothing is sent`, async (t) => {
     const rigged = rig(t, config);
@@ -85,6 +84,7 @@ for (const [name, config, fault, reason, errors] of [
 }
 
 test("running without moderation is an explicit choice", async (t) => {
+  assert.throws(() => rig(t, { moderation: undefined }), { code: "invalid_options", message: /"none"/ });
   const { ask, clock, landed } = rig(t, { moderation: "none" });
   ask();
   await clock.advance(REPLY_MS);

@@ -21,7 +21,7 @@ export function inWholeWords(commit: Commit, event: Event, report: CallReport | 
 export function storeHeard(commit: Commit, { messageId, heard, end }: Heard): void {
   const found = find(commit, messageId);
   if (!found || found.message.erased) return;
-  const text = found.message.text.slice(0, heard);
+  const text = found.message.text.slice(0, heard).trimEnd();
   amend(
     commit,
     found,
