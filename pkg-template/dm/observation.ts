@@ -5,7 +5,7 @@ import type { Event } from "./types.js";
 
 /** One event and what it did. It holds no text, so it is safe to log. */
 export interface Step {
-  /** The event, whole enough to replay. It has no label or summary, and a stand-in for a draft's text. */
+  /** The event without its texts, tool calls and report. A draft's text has a stand-in. */
   event: Event & { at: number };
   /** The mode after the event. */
   mode: Mode;

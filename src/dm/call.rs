@@ -308,9 +308,7 @@ impl Change<'_> {
         if self.state.closing.is_some() && !self.state.is_turn_open() {
             self.hand_off(HandoffReason::ModelRecommended);
         } else if self.state.mode().is_drafting() {
-            let queued = self.state.queued_message_id.take();
             self.advance(Authority::AiReady);
-            self.state.queued_message_id = queued.filter(|_| !self.state.calls.is_empty());
         }
     }
 

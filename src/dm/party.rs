@@ -178,7 +178,9 @@ impl Action {
 impl Party {
     /// Whether this party ever sends events of this `type`.
     pub fn may_send(&self, event_type: &str) -> bool {
-        Action::of_type(event_type, Actor::of(self)).is_some()
+        // These spellings say by themselves who may act, which only trusted code can.
+        let names_a_role = event_type == "HUMAN_ENDED" || event_type.starts_with("SUPERVISOR_");
+        !names_a_role && Action::of_type(event_type, Actor::of(self)).is_some()
     }
 }
 

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { createVirtualClock } from "floorkeeper/testing";
 import { REPLY_MS, rig } from "./rig.mjs";
 
 const texts = ({ context }) => context.map(({ text }) => text);
@@ -146,4 +147,49 @@ test("if that translation fails, the model does not read the source instead", as
   ask();
   await clock.advance(2000);
   assert.deepEqual([view().handoffReason, requests], ["model_failed", []]);
+});
+
+test("a fast stream costs at most ten commits a second, and no observations", async (t) => {
+  const text = "A word. ".repeat(500).trim();
+  for (const moderation of ["none", undefined]) {
+    const config = { chat: undefined, stream: true, ...(moderation && { moderation }) };
+    const { conversation, ask, clock, seen, lines } = rig(t, config, {
+      reply: () => text,
+      timing: { wordMs: 2, moderationMs: 1 },
+    });
+    ask();
+    let commits = 0;
+    conversation.subscribe(() => commits++);
+    await clock.advance(4000);
+    assert.equal(lines().at(-1), `ai: ${text}`);
+    assert.ok(commits > 10 && commits <= 25 && seen.length <= 4, `${commits} commits, ${seen.length} observations`);
+  }
+});
+
+test("with a chat port a reply is sent whole, whatever `stream` says", async (t) => {
+  const { ask, clock, sends, requests } = rig(t, { stream: true }, { reply: () => ["It ships. ", "Today."] });
+  ask();
+  await clock.advance(REPLY_MS);
+  assert.deepEqual([sends.map(({ text }) => text), requests[0].stream], [["It ships. Today."], false]);
+});
+
+test("a scripted stream that breaks off is cut", async (t) => {
+  const { ask, clock, lines, failNext } = rig(t, { chat: undefined, stream: true, moderation: "none" });
+  failNext("model", "break_off");
+  ask();
+  await clock.advance(REPLY_MS);
+  assert.deepEqual(lines().slice(2), ["ai: You wrote: (cut)", "person_requested"]);
+});
+
+test("a model that is at work keeps its deadline away, but not for ever", async (t) => {
+  const clock = createVirtualClock();
+  async function* draft() {
+    for (;;) yield await new Promise((resolve) => clock.setTimer(() => resolve(""), 1000));
+  }
+  const { ask, view } = rig(t, { clock, model: { draft } });
+  ask();
+  await clock.advance(100_000);
+  assert.equal(view().mode, "ai_generating");
+  await clock.advance(240_000);
+  assert.equal(view().handoffReason, "model_failed");
 });

@@ -15,7 +15,7 @@ fn label_after(history: &str, kinds: &[&str]) -> Option<History> {
         let outcome = state.apply(read(&json!({ "type": kind, "agentId": "a" })).unwrap());
         assert_eq!(outcome.unwrap().rejected, None, "{kind}");
     }
-    let message = Event::UserMessage { message_id: Id::new("m").unwrap(), requires_human: false };
+    let message = Event::user_message(Id::new("m").unwrap());
     state.apply(message).unwrap().history
 }
 

@@ -61,6 +61,7 @@ fn a_party_sends_only_its_own_events_under_its_own_name() {
     for event in [
         json!({ "type": "HUMAN_RELEASED", "by": user }),
         json!({ "type": "RECOVERED", "by": user }),
+        json!({ "type": "SUPERVISOR_ENDED", "agentId": "b", "epoch": 0, "by": other }),
         json!({ "type": "TOOL_CONFIRMED", "callId": "c", "by": other }),
         json!({ "type": "HUMAN_RELEASED", "agentId": "a", "by": other }),
     ] {

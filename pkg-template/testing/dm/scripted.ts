@@ -1,11 +1,12 @@
 import { systemClock } from "../../core/clock.js";
-import type { DraftRequest, Handoff, OutgoingMessage } from "../../dm/ports.js";
+import type { DraftItem, DraftRequest, Handoff, OutgoingMessage } from "../../dm/ports.js";
 import { createFaultQueues, readTiming } from "../script.js";
 import { sleep } from "../voice/stage.js";
 import type { DmFaults, DmTiming, ScriptedDm, ScriptedDmOptions } from "./types.js";
 
 const TIMING: DmTiming = {
   modelMs: 800,
+  wordMs: 40,
   moderationMs: 200,
   sendMs: 100,
   lateMs: 60_000,
@@ -15,7 +16,7 @@ const TIMING: DmTiming = {
 };
 
 const FAULTS: { [Port in keyof DmFaults]: DmFaults[Port][] } = {
-  model: ["throw", "hang", "empty", "recommend_human", "ignore_abort"],
+  model: ["throw", "break_off", "hang", "empty", "recommend_human", "ignore_abort"],
   moderation: ["throw", "hang", "block", "unavailable", "ignore_abort"],
   send: ["throw", "hang", "fail", "fail_retryable", "lose_answer", "land_late"],
   lookUp: ["throw", "hang", "cannot_tell"],
@@ -45,6 +46,16 @@ export function createScriptedDm(options: ScriptedDmOptions = {}): ScriptedDm {
     await sleep(clock, ms, fault === "ignore_abort" ? undefined : signal);
     if (fault === "throw") throw new Error(`the scripted ${port} threw`);
     return fault;
+  }
+
+  async function* wordByWord(given: DraftItem[], { signal, stream }: DraftRequest, fault?: DmFaults["model"]) {
+    const items = given.flatMap<DraftItem>((item) => (typeof item === "string" ? item.split(/(?= )/) : item));
+    for (const [index, item] of items.entries()) {
+      if (fault === "break_off" && index >= Math.floor(items.length / 2))
+        throw new Error("the scripted model broke off");
+      if (stream && index > 0) await sleep(clock, timing.wordMs, fault === "ignore_abort" ? undefined : signal);
+      yield item;
+    }
   }
 
   const chat: ScriptedDm["ports"]["chat"] = {
@@ -77,9 +88,10 @@ export function createScriptedDm(options: ScriptedDmOptions = {}): ScriptedDm {
       async draft(request) {
         requests.push(request);
         const fault = await begin("model", timing.modelMs, request.signal);
-        return fault === "recommend_human"
-          ? { recommendHuman: true }
-          : { text: fault === "empty" ? "" : reply(request) };
+        if (fault === "recommend_human") return { recommendHuman: true };
+        const given = fault === "empty" ? "" : reply(request);
+        const isWhole = typeof given === "string" && !request.stream && fault !== "break_off";
+        return isWhole ? { text: given } : wordByWord([given].flat(), request, fault);
       },
     },
     moderation: {

@@ -1,6 +1,7 @@
 import type { Clock } from "../../core/clock.js";
 import type {
   ChatPort,
+  DraftItem,
   DraftRequest,
   Handoff,
   ModelPort,
@@ -12,8 +13,10 @@ import type {
 
 /** The delays of the scripted services, in milliseconds. */
 export interface DmTiming {
-  /** The model writes a draft. Default 800. */
+  /** The model writes a draft, or the first word of a streamed one. Default 800. */
   modelMs: number;
+  /** It streams each further word. Default 40. */
+  wordMs: number;
   /** Moderation reviews it. Default 200. */
   moderationMs: number;
   /** A message lands in the chat service. Default 100. */
@@ -30,8 +33,8 @@ export interface DmTiming {
 
 /** What each scripted port can get wrong. */
 export interface DmFaults {
-  /** `ignore_abort` gives its draft although it was cancelled. */
-  model: "throw" | "hang" | "empty" | "recommend_human" | "ignore_abort";
+  /** `ignore_abort` gives its draft although it was cancelled. `break_off` throws after half of its words. */
+  model: "throw" | "break_off" | "hang" | "empty" | "recommend_human" | "ignore_abort";
   /** `ignore_abort` approves although it was cancelled. */
   moderation: "throw" | "hang" | "block" | "unavailable" | "ignore_abort";
   /** With `lose_answer` the message lands and the call throws. With `land_late` it lands after `lateMs`. */
@@ -45,8 +48,8 @@ export interface DmFaults {
 export interface ScriptedDmOptions {
   /** Default: the system's. */
   clock?: Clock;
-  /** The model's draft. Default: a sentence that repeats the message that it answers. */
-  reply?(request: DraftRequest): string;
+  /** The model's text, or a list of texts, calls and a handoff. Default: a sentence that repeats the message that it answers. */
+  reply?(request: DraftRequest): string | readonly DraftItem[];
   /** Asked as each message is about to land. `false` refuses it, as a fenced store refuses a stale epoch. */
   admit?(message: OutgoingMessage): boolean;
   /** Replaces any of the delays. */

@@ -194,11 +194,12 @@ impl World {
         let now = Some(self.reducer.epoch());
         Some(match chosen {
             Write | WriteForAPerson => Event::UserMessage {
+ revision: None, report: None,
                 message_id: message_id(self.messages.len()),
                 requires_human: matches_rule(chosen == WriteForAPerson),
             },
             RepeatMessage(message) => {
-                Event::UserMessage { message_id: message_id(message), requires_human: false }
+                Event::user_message(message_id(message))
             }
             OptIn => Event::UserOptedIn { epoch: now, message_id: None },
             OptInNamingLastMessage => Event::UserOptedIn {
