@@ -13,7 +13,7 @@ register(
     next(name === "@ricky0123/vad-web" ? ${JSON.stringify(library)} : name, context);`),
 );
 
-const SAMPLES = new Float32Array(8);
+const SAMPLES = new Float32Array(16_000).fill(0.1);
 
 async function until(condition) {
   while (!condition()) await settle();
@@ -51,10 +51,12 @@ function listen(t, config, browser = {}) {
   }
   class AudioContext {
     isOpen = contexts.push(this) > 0;
+    state = browser.state ?? "running";
+    resume = async () => Object.assign(this, { state: browser.mayResume ? "running" : this.state });
     close = async () => Object.assign(this, { isOpen: false });
   }
   const globals = {
-    navigator: browser.isInsecure ? {} : { mediaDevices: { getUserMedia } },
+    navigator: browser.isInsecure ? {} : { mediaDevices: { getUserMedia }, audioSession: { type: "auto" } },
     document: { baseURI: "https://app.example/talk/" },
     AudioContext,
     loadDetector,
@@ -70,7 +72,7 @@ function listen(t, config, browser = {}) {
   opened.session.start();
   return {
     ...opened,
-    ...{ tracks, detectors, requests, errors, onReady },
+    ...{ tracks, contexts, detectors, requests, errors, onReady },
     status: () => opened.session.getView().status.code,
     ready: (runs = 1) => until(() => onReady.mock.callCount() === runs),
     released: () => until(() => !tracks.some(({ isLive }) => isLive) && !contexts.some(({ isOpen }) => isOpen)),
@@ -79,9 +81,10 @@ function listen(t, config, browser = {}) {
       detectors.at(-1).end();
       return requests.at(-1);
     },
+    /** The user then stays silent, which ends the turn. */
     async answer(request, text) {
       request.resolve(text);
-      await settle();
+      await opened.clock.advance(1200);
     },
   };
 }
@@ -99,12 +102,35 @@ test("an utterance of a minute is transcribed and committed", async (t) => {
 });
 
 test("echo cancellation is asked for, and the app's own settings reach the browser and the library", async (t) => {
-  const config = { microphone: { deviceId: "usb" }, assets: "files", redemptionMs: 500, model: undefined };
+  const config = { microphone: { deviceId: "usb" }, assets: "files", minSpeechMs: 90, model: undefined };
   const { ready, tracks, detectors } = listen(t, config);
   await ready();
   const [{ echoCancellation, deviceId }, { options }] = [tracks[0].constraints, detectors[0]];
-  assert.deepEqual([echoCancellation, deviceId, options.redemptionMs, options.model], [true, "usb", 500, "v5"]);
+  assert.deepEqual([echoCancellation, deviceId, options.minSpeechMs, options.model], ["all", "usb", 90, "v5"]);
   assert.deepEqual([options.baseAssetPath, options.onnxWASMBasePath], Array(2).fill("https://app.example/talk/files/"));
+});
+
+test("redemptionMs replaces the session's turnPauseMs", async (t) => {
+  const { ready, utter, clock, history } = listen(t, { redemptionMs: 500 });
+  await ready();
+  utter().resolve("Quick.");
+  // The library reports a pause once 192 ms of it are past.
+  await clock.advance(500 - 192 - 1);
+  assert.deepEqual(history(), []);
+  await clock.advance(1);
+  assert.deepEqual(history(), ["user: Quick."]);
+});
+
+test("speech after a short pause joins the turn, and a misfire in it loses no words", async (t) => {
+  const { ready, detectors, utter, answer, history } = listen(t);
+  await ready();
+  utter().resolve("A table");
+  await settle();
+  const both = utter();
+  detectors[0].options.onSpeechStart();
+  detectors[0].options.onVADMisfire();
+  await answer(both, "A table for four.");
+  assert.deepEqual([both.samples.length, history()], [2 * SAMPLES.length, ["user: A table for four."]]);
 });
 
 test("a misfire, a blank transcript and one with no word all end quietly", async (t) => {
@@ -131,9 +157,12 @@ test("a slow transcription keeps its place before a quick one, also across a mut
 });
 
 test("a transcription that never ends is dropped at its deadline, and those behind it go on", async (t) => {
-  const { ready, utter, answer, clock, history, errors } = listen(t);
+  const { session, ready, utter, answer, clock, history, errors } = listen(t);
   await ready();
   const hung = utter();
+  session.mute();
+  session.unmute();
+  await ready(2);
   await clock.advance(10_000);
   await answer(utter(), "Hello?");
   await clock.advance(6_000);
@@ -197,7 +226,12 @@ for (const [problem, trouble, code, message] of [
   ["a denied microphone", { refusal: "NotAllowedError" }, "microphone_denied", /NotAllowedError/],
   ["a missing microphone", { refusal: "NotFoundError" }, "microphone_unavailable", /NotFoundError/],
   ["a busy microphone", { refusal: "NotReadableError" }, "microphone_unavailable", /NotReadableError/],
-  ["a missing model file", { loading: () => Promise.reject(new Error("404")) }, "recognition_error", /example\/vad\//],
+  [
+    "a missing model file",
+    { loading: () => Promise.reject(new Error("404")) },
+    "recognition_error",
+    /example\/vad\/, and reload/,
+  ],
 ]) {
   test(`${problem} is named, and start() is the way back`, async (t) => {
     const browser = { ...trouble };
@@ -220,7 +254,10 @@ test("a page on plain http is told why it has no microphone", async (t) => {
   await until(() => errors.length > 0);
   assert.deepEqual(
     [status(), errors],
-    ["microphone_unavailable", ["The microphone needs a page on https or localhost"]],
+    [
+      "microphone_unavailable",
+      ["The microphone needs a page on https or localhost. Elsewhere, give the listener a source"],
+    ],
   );
 });
 
@@ -232,10 +269,38 @@ test("an unplugged microphone is named, and what was said before is not lost", a
   await released();
   await answer(request, "Goodbye.");
   session.interrupt();
-  assert.deepEqual([history(), errors], [["user: Goodbye."], ["The microphone was disconnected"]]);
+  assert.deepEqual(
+    [history(), errors],
+    [["user: Goodbye."], ["The microphone was disconnected. Plug it in, and start again"]],
+  );
   assert.equal(session.getView().status.code, "microphone_unavailable");
   session.start();
   await ready(2);
+});
+
+test("a suspended context is resumed, and audio that stays stopped is named until it is back", async (t) => {
+  t.mock.timers.enable({ apis: ["setInterval"] });
+  const browser = { state: "suspended", mayResume: true };
+  const { ready, contexts, tracks, status } = listen(t, {}, browser);
+  await ready();
+  assert.equal(contexts[0].state, "running");
+  const afterTwoChecks = () => [1, 2].map(() => t.mock.timers.tick(1000) ?? status());
+
+  Object.assign(browser, { mayResume: false });
+  contexts[0].state = "interrupted";
+  assert.deepEqual(afterTwoChecks(), ["idle", "microphone_silent"]);
+  browser.mayResume = true;
+  assert.equal(afterTwoChecks()[1], "idle");
+  tracks[0].muted = true;
+  assert.deepEqual(afterTwoChecks(), ["idle", "microphone_silent"]);
+});
+
+test("an iPhone's audio session records and plays for as long as the microphone is open", async (t) => {
+  const { session, ready } = listen(t);
+  await ready();
+  assert.equal(navigator.audioSession.type, "play-and-record");
+  session.stop();
+  assert.equal(navigator.audioSession.type, "auto");
 });
 
 test("a mistaken config names its field", () => {

@@ -1,4 +1,5 @@
-import type { Shape } from "../shared/fields.js";
+import { type Run, SAMPLE_RATE } from "../../listen/run.js";
+import type { Turns } from "../../listen/turns.js";
 
 /** How speech is told from silence. The names are those of `@ricky0123/vad-web`. */
 export interface DetectorOptions {
@@ -8,7 +9,7 @@ export interface DetectorOptions {
   positiveSpeechThreshold?: number;
   /** Audio is silence when that probability is below this. Default: 0.35. */
   negativeSpeechThreshold?: number;
-  /** An utterance ends after this much silence. Default: 800. */
+  /** A turn ends after this much silence. Default: the session's `turnPauseMs`. */
   redemptionMs?: number;
   /** A sound with less speech than this is a misfire, and is not transcribed. Default: 130, which keeps a quick "no". */
   minSpeechMs?: number;
@@ -16,58 +17,66 @@ export interface DetectorOptions {
   preSpeechPadMs?: number;
 }
 
-const DEFAULTS: Required<DetectorOptions> = {
-  model: "v5",
-  positiveSpeechThreshold: 0.5,
-  negativeSpeechThreshold: 0.35,
-  redemptionMs: 800,
-  minSpeechMs: 130,
-  preSpeechPadMs: 400,
-};
+/** The library reports a pause after this much silence. It is a whole number of frames of each model. */
+const PAUSE_MS = 192;
 
-export const DETECTOR_SHAPE = Object.fromEntries(
-  Object.entries(DEFAULTS).map(([name, value]) => [name, `${typeof value}?`]),
-) as Shape;
+const toMs = (samples: Float32Array) => (samples.length * 1000) / SAMPLE_RATE;
 
-/** The library resamples the microphone to this. */
-export const SAMPLE_RATE = 16_000;
-
-/** Each start is followed by one end or one misfire. */
-export interface SpeechListener {
-  onSpeechStart(): void;
-  onSpeechEnd(samples: Float32Array): void;
-  onVADMisfire(): void;
-}
-
-/** Listens to `stream`. Gives the function that stops, which also ends an utterance that is under way. */
+/** Listens to `stream`. Gives the function that stops, which also ends a stretch of speech that is under way. */
 export async function startDetector(
-  stream: MediaStream,
   config: DetectorOptions & { assets?: string },
-  listener: SpeechListener,
+  audio: { stream: MediaStream; context: AudioContext },
+  run: Run,
+  turns: Turns,
 ): Promise<() => Promise<void>> {
+  const { model = "v5", positiveSpeechThreshold = 0.5, negativeSpeechThreshold = 0.35 } = config;
+  const { minSpeechMs = 130, preSpeechPadMs = 400 } = config;
   // ONNX Runtime imports one of the files. A path would be resolved against its own script, and Vite would rewrite it.
   const assets = new URL((config.assets ?? "/vad/").replace(/\/?$/, "/"), document.baseURI).href;
-  const options = Object.entries(DEFAULTS).map(([name, value]) => [
-    name,
-    config[name as keyof DetectorOptions] ?? value,
-  ]);
-  // The library would leave a context of its own open if it failed to start.
-  const audioContext = new AudioContext();
+  // The library pads a stretch only with audio that came after the one before.
+  let [sinceLastMs, paddingMs] = [0, 0];
+  // Stopping ends the stretch with no silence after it.
+  const silentMs = () => (run.request.signal.aborted ? 0 : PAUSE_MS);
+  // A frame that was being scored can still be reported after the stop.
+  let isStopped = false;
+
   try {
     const { MicVAD } = await import("./library.js");
     const detector = await MicVAD.new({
-      ...Object.fromEntries(options),
-      ...listener,
+      ...{ model, positiveSpeechThreshold, negativeSpeechThreshold, minSpeechMs, preSpeechPadMs },
+      redemptionMs: PAUSE_MS,
       baseAssetPath: assets,
       onnxWASMBasePath: assets,
-      audioContext,
-      getStream: async () => stream,
+      audioContext: audio.context,
+      getStream: async () => audio.stream,
       startOnLoad: true,
       submitUserSpeechOnPause: true,
+      onFrameProcessed(_, frame) {
+        sinceLastMs += toMs(frame);
+        // The listener only checks these for silence.
+        run.push(frame, SAMPLE_RATE, () => run.listener.takeAudio());
+      },
+      onSpeechStart() {
+        paddingMs = Math.min(sinceLastMs, preSpeechPadMs);
+        if (!run.request.signal.aborted) turns.onset();
+      },
+      onSpeechEnd(samples) {
+        sinceLastMs = 0;
+        if (isStopped) return;
+        run.listener.addStretch(samples, Math.max(1, toMs(samples) - paddingMs - silentMs()));
+        turns.pause(silentMs());
+      },
+      onVADMisfire() {
+        sinceLastMs = 0;
+        turns.misfire(silentMs());
+      },
     });
-    return () => detector.destroy().finally(() => audioContext.close());
+    return () =>
+      detector.destroy().finally(() => {
+        isStopped = true;
+      });
   } catch (cause) {
-    await audioContext.close();
-    throw new Error(`@ricky0123/vad-web did not start. Is it installed, and are its files at ${assets}?`, { cause });
+    const remedy = `Install it, serve its files at ${assets}, and reload the page: ONNX Runtime loads its own only once`;
+    throw new Error(`@ricky0123/vad-web did not start. ${remedy}`, { cause });
   }
 }

@@ -7,6 +7,8 @@ declare module "@ricky0123/vad-web" {
     audioContext: AudioContext;
     getStream(): Promise<MediaStream>;
     submitUserSpeechOnPause: boolean;
+    redemptionMs: number;
+    onFrameProcessed(scores: unknown, frame: Float32Array): void;
     onSpeechStart(): void;
     onSpeechEnd(samples: Float32Array): void;
     onVADMisfire(): void;
