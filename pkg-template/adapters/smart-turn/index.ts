@@ -1,0 +1,1 @@
+export { createEndOfTurn, type OnnxRuntime, type SmartTurnConfig } from "./end-of-turn.js";
