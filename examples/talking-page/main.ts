@@ -1,15 +1,14 @@
 import { createSynthesizer, createTranscriber, createVoiceModel } from "floorkeeper/adapters/openai-compatible";
-import { createRecognition } from "floorkeeper/adapters/vad-web";
 import { createAudioSpeech } from "floorkeeper/audio";
+import { createListener } from "floorkeeper/listen";
 import { createVoiceSession } from "floorkeeper/voice";
 
 const element = (tag: string) => document.querySelector(tag) as HTMLElement;
 const api = { baseUrl: "/api" };
 const session = createVoiceSession({
-  recognition: createRecognition({ transcribe: createTranscriber(api), onReady: show }),
+  recognition: createListener({ transcribe: createTranscriber(api), onReady: show }),
   model: createVoiceModel(api),
   speech: createAudioSpeech({ synthesize: createSynthesizer(api) }),
-  options: { bargeIn: "pause", backchannels: ["mm-hm", "uh-huh", "okay", "yeah"] },
 });
 
 function show() {
