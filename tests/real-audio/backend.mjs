@@ -12,11 +12,10 @@ function createScript() {
   return {
     /** One for each request to the model: its `messages`, the reply's `text`, and the `clips` that were synthesized. */
     replies: [],
-    utterances: 0,
-    answer: (_index) => "Very well.",
+    answer: (_index, _messages) => "Very well.",
     /** A response from either of these replaces the real service's. */
     replaceAudio: (_text) => undefined,
-    replaceTranscript: (_index) => undefined,
+    replaceTranscript: () => undefined,
   };
 }
 
@@ -30,7 +29,7 @@ export async function startBackend(speech) {
   app.post("/v1/chat/completions", async (c) => {
     const { replies, answer } = script;
     const reply = { messages: (await c.req.json()).messages.filter(({ role }) => role !== "system"), clips: [] };
-    reply.text = await answer(replies.push(reply) - 1);
+    reply.text = await answer(replies.push(reply) - 1, reply.messages);
     const chunk = { choices: [{ delta: { content: reply.text }, finish_reason: "stop" }] };
     return c.body(`data: ${JSON.stringify(chunk)}\n\ndata: [DONE]\n\n`, 200, { "content-type": "text/event-stream" });
   });
@@ -49,7 +48,7 @@ export async function startBackend(speech) {
   });
 
   app.post("/v1/audio/transcriptions", async (c) => {
-    const replacement = script.replaceTranscript(script.utterances++);
+    const replacement = await script.replaceTranscript();
     if (replacement) return replacement;
     const request = {
       method: "POST",

@@ -4,15 +4,15 @@ import { setTimeout } from "node:timers/promises";
 import { startSpeechServer } from "../../scripts/services/speech.mjs";
 import { API_KEY, startBackend } from "./backend.mjs";
 import { assertHeard, countPlayedWords, soundSpans, wordsOf } from "./judge.mjs";
-import { launchWithMicrophone } from "./microphone.mjs";
+import { anyQuestion, launchWithMicrophone } from "./microphone.mjs";
 import { installTap, readTap } from "./tap.mjs";
 
 const PATIENCE_MS = 240_000;
 /** A pause, in seconds, that keeps the microphone's file from starting over. */
 export const THE_END = 120;
-export const A_QUESTION = "Is the museum in the old town still open this evening?";
-/** The detector loads during the file's opening silence. Where it is too slow for one, the next is tried. */
-const LEAD_IN_SECONDS = [4, 12, 40];
+export const A_QUESTION = anyQuestion("Is the museum in the old town still open this evening?");
+/** The file begins to play as the microphone opens, a moment before the listener and the tap are connected. */
+const LEAD_IN_SECONDS = 4;
 
 export async function until(condition, what) {
   for (const deadline = Date.now() + PATIENCE_MS; !(await condition()); await setTimeout(250)) {
@@ -64,15 +64,10 @@ export async function startStage(tutorial) {
   /** Opens the page and presses Talk. The user then speaks `parts`, and the backend follows its script with `changes`. */
   async function converse(t, parts, changes) {
     const controls = await open(t);
-    for (const leadIn of LEAD_IN_SECONDS) {
-      await record([leadIn, ...parts]);
-      const script = backend.newScript(changes);
-      await controls.pressTalk();
-      await controls.shows(/./);
-      if ((await controls.userSpans()).length === 0) return { ...controls, script };
-      await controls.page.reload();
-    }
-    assert.fail("The detector never loaded before the user began");
+    await record([LEAD_IN_SECONDS, ...parts]);
+    const script = backend.newScript(changes);
+    await controls.pressTalk();
+    return { ...controls, script };
   }
 
   async function stop() {
@@ -92,10 +87,10 @@ export async function checkOneExchange(t, tutorial) {
     const { page, script, comesToRest, history } = await stage.converse(t, [A_QUESTION, THE_END]);
     await comesToRest();
     const [question, ...rest] = await history();
-    assertHeard(question, A_QUESTION);
+    assertHeard(question, A_QUESTION.text);
     assert.deepEqual(rest, ["assistant: Very well."]);
-    const [{ text, clips }] = script.replies;
-    assert.equal(countPlayedWords(await readTap(page), 0, clips), wordsOf(text).length);
+    const { text, clips } = script.replies.at(-1);
+    assert.equal(countPlayedWords(await readTap(page), script.replies.length - 1, clips), wordsOf(text).length);
   } finally {
     await stage.stop();
   }

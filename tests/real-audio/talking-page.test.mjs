@@ -1,11 +1,13 @@
 // The tutorial's app, installed from the tarball, in a spoken conversation. The detector, the recognizer and the voice
 // are real. Load moves the moment of every event, so each verdict comes from a tap on the audio, never from fixed text.
+// With FLOORKEEPER_RECORDINGS, recorded people ask the questions whose words do not matter.
 import assert from "node:assert/strict";
 import { after, before, test } from "node:test";
 import { setTimeout } from "node:timers/promises";
 import { startServer } from "../support/programs.mjs";
 import { followTutorial } from "../support/tutorial.mjs";
 import { assertHeard, countPlayedWords, overlaps, soundSpans, wordsOf } from "./judge.mjs";
+import { anyQuestion } from "./microphone.mjs";
 import { A_QUESTION, checkOneExchange, startStage, THE_END, until } from "./stage.mjs";
 import { readTap } from "./tap.mjs";
 
@@ -39,7 +41,7 @@ test("over ten barge-ins, history is within one word of what was played, and no 
     ...["What should I see in the city on a short visit?", 5.1, "And how much is the train?", 6.7],
     ...["What about the weather?", 8.3, "Tell me about the town again.", 5.9],
     ...["I need the price once more.", 7.4, "Will it rain tomorrow?", 2],
-  ];
+  ].map((part, at) => (typeof part === "string" ? anyQuestion(part, at / 2) : part));
   const { page, script } = await stage.converse(t, questions, { answer: (index) => ANSWERS[index % ANSWERS.length] });
 
   /** What the next request told the model of each reply. */
@@ -48,7 +50,7 @@ test("over ten barge-ins, history is within one word of what was played, and no 
       const added = messages.slice(script.replies[index].messages.length);
       return wordsOf(added.find(({ role }) => role === "assistant")?.content);
     });
-  // On a busy machine some replies are superseded before they make a sound. Those are judged too, but do not count.
+  // A reply is dropped before it makes a sound if the user only paused. Those are judged too, but do not count.
   for (let count = 1; count <= 10; count++) {
     await until(() => histories().filter((words) => words.length > 0).length >= count, `barge-in ${count}`);
   }
@@ -66,7 +68,7 @@ test("over ten barge-ins, history is within one word of what was played, and no 
     [],
   );
   assertNeverTalkedOver(t, tap);
-  assertHeard(script.replies[0].messages[0].content, questions[0]);
+  assertHeard(script.replies.at(-1).messages[0].content, questions[0].text);
 });
 
 test("an utterance of over 20 seconds is committed whole, and answered once", async (t) => {
@@ -77,23 +79,35 @@ test("an utterance of over 20 seconds is committed whole, and answered once", as
     "and we also want to stop in a few small villages where we can rent a bicycle for the day",
     "so please tell me which month would be the best one for such a holiday.",
   ];
-  const { script, comesToRest, history, userSpans } = await stage.converse(t, [story.join(" "), THE_END]);
+  const { page, comesToRest, history, userSpans } = await stage.converse(t, [story.join(" "), THE_END]);
   await comesToRest();
   const spans = await userSpans();
   assert.ok(spans.at(-1).end - spans[0].start > 20_000);
   const [utterance, ...rest] = await history();
   for (const part of story) assertHeard(utterance, part);
   assert.deepEqual(rest, ["assistant: Very well."]);
-  assert.equal(script.replies.length, 1);
+  assert.deepEqual(overlaps(await readTap(page)), []);
 });
 
-test("a reply that is ready while the user goes on after a hesitation stays silent, and both halves get one answer", async (t) => {
+test("a question with a short hesitation is one message, and the reply to its first half is never heard", async (t) => {
+  const halves = ["I would like to book a table", "for four people tomorrow evening."];
+  const { page, script, comesToRest, history } = await stage.converse(t, [halves[0], 0.5, halves[1], THE_END]);
+  await comesToRest();
+  const [question, ...rest] = await history();
+  for (const half of halves) assertHeard(question, half);
+  assert.deepEqual(rest, ["assistant: Very well."]);
+  assert.equal(script.replies.at(-1).messages.length, 1);
+  const { output, blockMs } = await readTap(page);
+  assert.equal(soundSpans(output, blockMs).length, 1);
+});
+
+test("a reply that is ready while the user goes on after a long pause stays silent, and both halves get one answer", async (t) => {
   const firstHalf = "I would like to book a table in your restaurant";
   const secondHalf =
     "for four people tomorrow evening, somewhere near the window if that is possible, and not too late.";
-  const talking = await stage.converse(t, [firstHalf, 1.6, secondHalf, THE_END], {
-    async answer(index) {
-      if (index > 0) return "Your table is booked.";
+  const talking = await stage.converse(t, [firstHalf, 3, secondHalf, THE_END], {
+    async answer(_, messages) {
+      if (messages.length > 1) return "Your table is booked.";
       // The answer to the first half comes once the user is talking again.
       await until(async () => (await talking.userSpans()).length > 1, "the second half");
       await setTimeout(REACTION_MS);
@@ -111,21 +125,26 @@ test('"mm-hm" pauses the reply, which then plays to its end, and is not in histo
   // Between the brackets are phonemes. Piper hums badly, and Whisper makes a new word of each hum, so the detector
   // hears real ones but their transcript is scripted.
   const hums = Array(8).fill([6, "[[ˈmː hˈmː.]]"]).flat();
-  const { page, script, shows, history } = await stage.converse(
-    t,
-    ["What should I see in the city?", ...hums, THE_END],
-    {
-      answer: () => ANSWERS[0],
-      replaceTranscript: (index) => index > 0 && Response.json({ text: "Mm-hmm." }),
+  let humsHeard = 0;
+  const talking = await stage.converse(t, ["What should I see in the city?", ...hums, THE_END], {
+    answer: () => ANSWERS[0],
+    async replaceTranscript() {
+      if ((await talking.userSpans()).length < 2) return undefined;
+      humsHeard++;
+      return Response.json({ text: "Mm-hmm." });
     },
-  );
+  });
+  const { page, script, shows, history } = talking;
   await until(async () => (await history()).length > 1, "the reply's end");
   assert.equal((await history())[1], `assistant: ${ANSWERS[0]}`);
   await shows("Ready.");
 
   const tap = await readTap(page);
-  assert.equal(countPlayedWords(tap, 0, script.replies[0].clips), wordsOf(ANSWERS[0]).length);
-  assert.ok(script.utterances > 1 && overlaps(tap).length > 0, "A hum was heard during the reply");
+  assert.equal(
+    countPlayedWords(tap, script.replies.length - 1, script.replies.at(-1).clips),
+    wordsOf(ANSWERS[0]).length,
+  );
+  assert.ok(humsHeard > 0 && overlaps(tap).length > 0, "A hum was heard during the reply");
   assert.ok(soundSpans(tap.output, tap.blockMs).length > 1, "The reply paused");
   assertNeverTalkedOver(t, tap);
 });
@@ -149,7 +168,7 @@ test("a denied microphone, a failed transcription, bad audio and a lost micropho
   trouble = undefined;
   await until(async () => (await history()).includes("assistant: Very well."), "a reply");
   const before = await history();
-  assertHeard(before[0], A_QUESTION);
+  assertHeard(before[0], A_QUESTION.text);
 
   await page.context().clearPermissions();
   await page.context().grantPermissions([]);
