@@ -5,7 +5,8 @@ export function installTap() {
   const processor = `registerProcessor("tap", class extends AudioWorkletProcessor {
     blocks = [];
     process(inputs) {
-      this.blocks.push(inputs.map(([samples = []]) => samples.reduce((sum, sample) => sum + sample * sample, 0) / 128));
+      const levels = inputs.map(([samples = []]) => samples.reduce((sum, sample) => sum + sample * sample, 0) / 128);
+      this.blocks.push([...levels, Date.now()]);
       if (this.blocks.length === 32) this.port.postMessage(this.blocks.splice(0));
       return true;
     }
@@ -55,12 +56,13 @@ export function installTap() {
 }
 
 /**
- * What has been recorded. `output` and `microphone` hold the mean square of each block of `blockMs`.
- * `requestedAt` has the block at which the model was asked for each reply.
+ * What has been recorded. `output` and `microphone` hold the mean square of each block of `blockMs`, and `times` its
+ * `Date.now()`. `requestedAt` has the block at which the model was asked for each reply.
  */
 export async function readTap(page) {
   const { blocks, ...rest } = JSON.parse(
     await page.evaluate(() => JSON.stringify(globalThis.tap, ["blocks", "blockMs", "requestedAt"])),
   );
-  return { ...rest, output: blocks.map(([output]) => output), microphone: blocks.map(([, microphone]) => microphone) };
+  const [output, microphone, times] = [0, 1, 2].map((column) => blocks.map((block) => block[column]));
+  return { ...rest, output, microphone, times };
 }
