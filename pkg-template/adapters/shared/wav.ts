@@ -1,5 +1,14 @@
 const HEADER_BYTES = 44;
 
+/** Samples from -1 to 1 as 16-bit little-endian PCM. */
+export function encodePcm(samples: Float32Array): Uint8Array<ArrayBuffer> {
+  const view = new DataView(new ArrayBuffer(samples.length * 2));
+  samples.forEach((sample, index) => {
+    view.setInt16(index * 2, Math.round(Math.max(-1, Math.min(1, sample)) * 0x7fff), true);
+  });
+  return new Uint8Array(view.buffer);
+}
+
 /** Mono samples from -1 to 1 as a 16-bit WAV file, which every transcription service takes. */
 export function encodeWav(samples: Float32Array, sampleRate: number): Uint8Array<ArrayBuffer> {
   const file = new Uint8Array(HEADER_BYTES + samples.length * 2);
@@ -15,8 +24,6 @@ export function encodeWav(samples: Float32Array, sampleRate: number): Uint8Array
   view.setUint16(32, 2, true); // Bytes a sample
   view.setUint16(34, 16, true); // Bits a sample
   view.setUint32(40, samples.length * 2, true);
-  samples.forEach((sample, index) => {
-    view.setInt16(HEADER_BYTES + index * 2, Math.round(Math.max(-1, Math.min(1, sample)) * 0x7fff), true);
-  });
+  file.set(encodePcm(samples), HEADER_BYTES);
   return file;
 }
