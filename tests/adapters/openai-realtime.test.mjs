@@ -258,8 +258,17 @@ test("the estimate of what was heard allows for the session's speed", async (t) 
   assert.deepEqual(history(), [ASKED, "assistant: Yes, there…"]);
 });
 
-test("with the default bargeIn a reply plays on until the next response starts", (t) => {
-  const { server, response, player, sent, phases } = answering(t, { bargeIn: "final" });
+test("with no option set, a player stops as soon as the user speaks, although the response is done", (t) => {
+  const { server, response, player, sent } = answering(t, { bargeIn: undefined, detection: {} });
+  response.done();
+  player.playedMs = 1_000;
+  server.speech("u2").start();
+  assert.deepEqual([player.log, sent], [["play r1", "stop r1"], [truncation("r1-1", 1_000)]]);
+});
+
+test("if the server is set not to interrupt, a reply plays on until the next response starts", (t) => {
+  const patient = { bargeIn: undefined, detection: { interrupt_response: false } };
+  const { server, response, player, sent, phases } = answering(t, patient);
   response.done();
   server.utterance("u2");
   assert.deepEqual(player.log, ["play r1"]);

@@ -180,10 +180,10 @@ test("the bot's error fails its round at once, by its kind", (t) => {
   assert.equal(session.getView().status.code, "recognition_error");
 });
 
-test("with `speakable`, marks in a subtitle make no later word count as heard", (t) => {
-  const { room, history } = answering(t, 1, ["**Yes**, **there** **are**.", "At nine tonight."], { speakable: true });
+test("a subtitle is recorded as the bot said it, and its marks make no later word count as heard", (t) => {
+  const { room, history } = answering(t, 1, ["**Yes**, **there** **are**.", "At nine tonight."]);
   room.state("r1", INTERRUPTED);
-  assert.deepEqual(history(), [ASKED, "assistant: Yes, there are."]);
+  assert.deepEqual(history(), [ASKED, "assistant: **Yes**, **there** **are**."]);
 });
 
 test("a bot that stalls is interrupted at the deadline", async (t) => {

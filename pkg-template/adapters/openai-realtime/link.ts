@@ -120,7 +120,7 @@ function route(event: RealtimeEvent, { mirror, report, settings, input, response
       Object.assign(settings, readSettings(event.session));
       break;
     case "input_audio_buffer.speech_started":
-      if (settings.interrupts) responses.expectCancel();
+      if (settings.interrupts) responses.userInterrupts();
       input.speechStarted(event.item_id);
       break;
     case "input_audio_buffer.speech_stopped":

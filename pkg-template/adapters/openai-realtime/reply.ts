@@ -94,9 +94,11 @@ export class Reply {
     }
   }
 
-  /** The server is cancelling it unasked, so a cancel of ours would earn an error. */
-  expectCancel(): void {
+  userInterrupts(): void {
+    // The server is cancelling it unasked, so a cancel of ours would earn an error.
     if (this.generation === "running") this.generation = "cancelling";
+    // On WebRTC the server also stops the audio, but it cannot reach what a player has queued.
+    if (this.host.player && this.isLive && this.startedAt !== undefined) this.interrupted();
   }
 
   /** The reducer stopped it, or would not start it. */

@@ -44,9 +44,9 @@ export class Responses {
     if (isDue && this.generating) this.waiting = turnId;
   }
 
-  /** The server is cancelling the response that it writes. */
-  expectCancel(): void {
-    this.replies.get(this.generating ?? "")?.expectCancel();
+  /** The user has begun to speak, and the server is set to stop its reply for that. */
+  userInterrupts(): void {
+    for (const reply of this.replies.values()) reply.userInterrupts();
   }
 
   created({ id: requestId = "", conversation_id, metadata, audio }: RealtimeResponse, settings: Settings): void {
