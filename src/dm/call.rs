@@ -87,6 +87,9 @@ pub struct Call {
     pub call_id: Id,
     /// The epoch in which it began. The replies of later epochs are spoken.
     pub epoch: u32,
+    /// When it began.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub started_at: Option<Millis>,
     /// The number of its newest report.
     #[serde(default, skip_serializing_if = "is_zero")]
     pub reports: u32,
@@ -182,6 +185,7 @@ impl Change<'_> {
         self.state.call = Some(Call {
             call_id: call_id.clone(),
             epoch: self.state.epoch,
+            started_at: self.at,
             reports: 0,
             replies: Vec::new(),
             turn_open: false,

@@ -78,7 +78,17 @@ pub struct Options {
     /// The wait for a tool's result. Default 30,000.
     pub tool_ms: Timeout,
     /// How long a call's device may play the AI's audio after each grant, and so the longest that a claim waits. Default 3,000.
+    #[serde(deserialize_with = "lease_length")]
     pub speak_ms: u32,
+}
+
+fn lease_length<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u32, D::Error> {
+    match u32::deserialize(deserializer)? {
+        ..=500 => Err(de::Error::custom(
+            "must be above 500, as a device stops 500 ms before its lease ends",
+        )),
+        millis => Ok(millis),
+    }
 }
 
 /// The options of a stored state. Format 2 writes them all, so one that is absent has format 1's default.

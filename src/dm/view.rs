@@ -107,6 +107,9 @@ pub struct Confirmation {
 pub struct CallView {
     /// The id that its device gave it.
     pub call_id: Id,
+    /// When it began. Nothing that was stored earlier is read aloud.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub started_at: Option<Millis>,
     /// The length of each speaking lease.
     pub speak_ms: u32,
     /// The spoken replies that have had no final report, oldest first.
@@ -214,6 +217,7 @@ impl State {
             own_read_up_to: id_of(self.user_read.as_ref()),
             call: self.call.as_ref().map(|call| CallView {
                 call_id: call.call_id.clone(),
+                started_at: call.started_at,
                 speak_ms: self.options.speak_ms,
                 replies: call.replies.clone(),
                 open_turn: self.spoken_turn.clone().filter(|_| call.turn_open),

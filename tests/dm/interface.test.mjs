@@ -194,3 +194,7 @@ test("a message with nothing visible in it is blank", async (t) => {
 test("a conversation with a chat port refuses a call", (t) => {
   assert.throws(() => rig(t).conversation.line.start("c"), /chat port/);
 });
+
+test("a speaking lease that a device could never use is refused", (t) => {
+  assert.throws(() => rig(t, { options: { speakMs: 500 } }), /speakMs must be above 500/);
+});
