@@ -8,10 +8,7 @@ import { bodyLimit } from "hono/body-limit";
 import { secureHeaders } from "hono/secure-headers";
 
 const QUEUES = ["billing", "shipping"];
-const EXTENSIONS = new Map([
-  ["image/png", "png"],
-  ["image/jpeg", "jpg"],
-]);
+const PHOTO_TYPES = ["image/png", "image/jpeg"];
 
 /** A scripted stand-in for your model. */
 const draft: ModelPort["draft"] = async ({ context }) => {
@@ -38,14 +35,16 @@ function authenticate({ headers }: Request): Identity | undefined {
 const app = new Hono().use(secureHeaders());
 app.mount("/dm", authority.handler({ authenticate }));
 // floorkeeper stores an attachment's URL. The file is the app's to keep.
-app.post("/photos", bodyLimit({ maxSize: 10_000_000 }), async (c) => {
+app.put("/photos/:file{[0-9a-f-]{36}\\.(?:png|jpg)}", bodyLimit({ maxSize: 10_000_000 }), async (c) => {
   if (!authenticate(c.req.raw)) return c.text("Sign in first.", 401);
-  const extension = EXTENSIONS.get(c.req.header("content-type") ?? "");
-  if (!extension) return c.text("A photo must be a PNG or a JPEG.", 415);
-  const url = `/photos/${crypto.randomUUID()}.${extension}`;
+  if (!PHOTO_TYPES.includes(c.req.header("content-type") ?? "")) return c.text("A photo must be a PNG or a JPEG.", 415);
+  const photo = Buffer.from(await c.req.arrayBuffer());
   await mkdir("public/photos", { recursive: true });
-  await writeFile(`public${url}`, Buffer.from(await c.req.arrayBuffer()));
-  return c.text(url);
+  // An upload may be repeated, and must never replace a photo.
+  await writeFile(`public/photos/${c.req.param("file")}`, photo, { flag: "wx" }).catch((error) => {
+    if (error.code !== "EEXIST") throw error;
+  });
+  return c.body(null, 204);
 });
 app.use(serveStatic({ root: "public" }));
 

@@ -43,7 +43,9 @@ test("two agents and three customers work through the desk example on PostgreSQL
     await two.getByText("You are number 1 in the queue.").waitFor();
     await press(three, "Ask for a person");
     await list(shipping, "Waiting").getByText("three").waitFor();
+    await list(billing, "Waiting").getByText("2 new").waitFor();
     await claim(billing, "two");
+    await billing.getByText("2 new").waitFor({ state: "detached" });
     await billing.getByText("A billing question: I was charged twice").waitFor();
     await hasStatus(two, "A person joined the DM.");
     assert.deepEqual([await listed(billing, "Waiting"), await listed(shipping, "Waiting")], [[], ["three"]]);
@@ -65,11 +67,15 @@ test("two agents and three customers work through the desk example on PostgreSQL
     await two.getByText("You are number 1 in the queue.").waitFor();
   });
 
-  await t.test("a restart loses nothing, not even what was typed meanwhile", async () => {
+  await t.test("a restart loses nothing, not even what was typed or picked meanwhile", async () => {
     await server.stop();
+    await three.getByLabel("Send a photo").setInputFiles(await drawPicture(three, "parcel.png"));
+    await hasMessage(three, "parcel.png (sending…)");
     await write(three, "Message", "Are you there?");
+    await shipping.getByRole("textbox", { name: "Reply" }).fill("Half typed");
     server = await start();
     await hasMessage(shipping, "Customer Are you there?");
+    assert.equal(await loadedWidth(shipping.getByRole("listitem").nth(-2), "parcel.png"), 240);
     await claim(shipping, "two");
     await hasMessage(shipping, `Note ${NOTE}`);
     assert.equal(await loadedWidth(shipping, "receipt.png"), 240);
@@ -77,6 +83,18 @@ test("two agents and three customers work through the desk example on PostgreSQL
     await hasMessage(two, "The shipping desk The refund is on its way.");
     for (const customer of [two, three]) await hasStatus(customer, "A person joined the DM.");
     assert.deepEqual((await listed(shipping, "Mine")).sort(), ["three", "two"]);
+  });
+
+  await t.test("a half-typed reply outlives a switch of chats and a reload", async () => {
+    await shipping.reload();
+    await press(list(shipping, "Mine"), "three");
+    assert.equal(await shipping.getByRole("textbox", { name: "Reply" }).inputValue(), "Half typed");
+  });
+
+  await t.test("a file that is no picture is refused by name", async () => {
+    const dialog = one.waitForEvent("dialog").then(async (shown) => [shown.message(), await shown.dismiss()]);
+    await one.getByLabel("Send a photo").setInputFiles({ name: "x.png", mimeType: "image/png", buffer: Buffer.of(1) });
+    assert.match((await dialog)[0], /^x\.png was not sent/);
   });
 
   await t.test("the customer's browser got neither the note nor the summary", async () => {
