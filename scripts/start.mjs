@@ -3,7 +3,6 @@
 import { fail, progress } from "./lib/run.mjs";
 import { MODEL, startModelServer } from "./services/llama.mjs";
 import { RECOGNIZER, startSpeechServer, VOICES } from "./services/speech.mjs";
-import { ensureVad } from "./services/vad-web.mjs";
 
 const { PORT, DATABASE_URL, OPENAI_BASE_URL, OPENAI_API_KEY, OPENAI_MODEL, OPENAI_MODERATION_MODEL } = process.env;
 const port = Number(PORT || 4173);
@@ -23,14 +22,14 @@ const stops = [];
 async function startLocalModel() {
   const { baseUrl, apiKey, stop } = await startModelServer();
   stops.push(stop);
-  return { baseUrl, apiKey, model: MODEL };
+  // A model this small was not trained to call tools.
+  return { baseUrl, apiKey, model: MODEL, lacksTools: true };
 }
 
 async function startLocalSpeech() {
-  const vad = ensureVad();
   const { baseUrl, apiKey, stop } = await startSpeechServer();
   stops.push(stop);
-  return { baseUrl, apiKey, voice: `Piper ${VOICES[0]}`, recognizer: RECOGNIZER, vad };
+  return { baseUrl, apiKey, voice: `Piper ${VOICES[0]}`, recognizer: RECOGNIZER };
 }
 
 const isReal = process.argv.includes("--real");

@@ -3,7 +3,8 @@ import { createRoot } from "react-dom/client";
 import { DeskPage } from "./dm/desk-page.js";
 import { DmPage } from "./dm/page.js";
 import { DrillsPage } from "./drills/page.js";
-import type { Setup } from "./shared/setup.js";
+import { Boundary } from "./shared/layout.js";
+import type { Setup } from "./shared/server.js";
 import { VoicePage } from "./voice/page.js";
 
 const PAGES = [
@@ -30,7 +31,9 @@ createRoot(document.getElementById("app") as HTMLElement).render(
       </nav>
     </header>
     <main>
-      <page.Page setup={setup} />
+      <Boundary>
+        <page.Page setup={setup} />
+      </Boundary>
     </main>
   </StrictMode>,
 );

@@ -1,104 +1,133 @@
 import assert from "node:assert/strict";
 import { EventEmitter, once } from "node:events";
-import { readFile } from "node:fs/promises";
 import { test } from "node:test";
-import { replay } from "floorkeeper/testing";
 import { assertAccessible, button, card, litState, press, runDemo, shows, tabTo, timeline, type } from "./support.mjs";
 
-/** The scripted model drafts when a test lets it. */
+/** The scripted model stops in the second sentence of its answer about an order, until a test lets it go on. */
 const model = new EventEmitter();
-const open = runDemo(() => ({
-  think() {
-    model.emit("asked");
-    return once(model, "draft");
-  },
-}));
+const { open } = runDemo(() => ({ pace: async (word) => word === "window" && once(model, "go on") }));
 
+const FIRST_SENTENCE = "Your order ships tomorrow and should arrive on Friday.";
 const replyField = (agent) => agent.getByRole("textbox", { name: /^Reply/ });
+const captions = (pane) => pane.locator(".message > .author").allTextContents();
 
 async function openPanes(t) {
   const page = await open(t, "?page=dm");
-  const [user, a, b] = ["User", "Demo agent A", "Demo agent B"].map((name) => card(page, name));
-  for (const pane of [user, a, b]) await shows(pane, "Choose AI assistance");
-  return { page, user, a, b };
+  const [user, agent] = [card(page, "User"), card(page, "Demo agent A")];
+  for (const pane of [user, agent]) await shows(pane, "Choose AI assistance");
+  return { page, user, agent };
 }
 
 async function askTheAi(user, text) {
   await press(user, "Let the AI answer");
-  await Promise.all([once(model, "asked"), type(user, text)]);
+  await type(user, text);
 }
 
-test("a typed message, a request for a person and a claim end with the late draft rejected", async (t) => {
-  const { page, user, a, b } = await openPanes(t);
+test("a reply streams to both parties, and grows until it is whole", async (t) => {
+  const { user, agent } = await openPanes(t);
   await askTheAi(user, "Where is my order?");
-  await press(user, "Ask for a person");
-  for (const agent of [a, b]) await shows(agent, "A person has been requested.");
-  await b.locator("[aria-current=true]", { hasText: "Asked for a person" }).waitFor();
-  await press(page, "Both agents claim at once");
-  await shows(user, "A person joined the DM.");
-  await page
-    .getByRole("alert")
-    .getByText(/^Too late: Demo agent . has this DM\.$/)
-    .waitFor();
-  model.emit("draft");
-
-  await page.locator("tr.rejected", { hasText: /AI_DRAFTED.*Rejected: stale/ }).waitFor();
-  assert.equal(await litState(page), "human_active");
-  assert.doesNotMatch(await page.locator("main").textContent(), /ships tomorrow/);
-  await assertAccessible(page);
-
-  const [download] = await Promise.all([page.waitForEvent("download"), press(page, "Save log")]);
-  const log = await readFile(await download.path(), "utf8");
-  assert.doesNotMatch(log, /order/);
-  assert.deepEqual(
-    replay(log).steps.flatMap(({ rejected }) => rejected?.reason ?? []),
-    ["already_claimed", "stale"],
-  );
+  for (const pane of [user, agent])
+    await pane.locator(".message", { hasText: `AI (writing)${FIRST_SENTENCE}` }).waitFor();
+  model.emit("go on");
+  await user.locator(".message", { hasText: /^AIYour order.*for ten days\.$/ }).waitFor();
 });
 
-test("the AI answers; then takeover, translation, transfer and release, with markup as text", async (t) => {
-  const { page, user, a, b } = await openPanes(t);
-  await askTheAi(user, "¿Dónde está mi pedido?");
-  model.emit("draft");
-  await user.getByText("Su pedido sale mañana").waitFor();
-  await a.getByText("Su pedido sale mañana").waitFor();
+test("a takeover leaves the shown text ahead of the notice, and none after", async (t) => {
+  const { page, user, agent } = await openPanes(t);
+  await askTheAi(user, "Where is my order?");
+  await agent.getByText(FIRST_SENTENCE).waitFor();
+  await press(agent, "Take over");
+  await shows(user, "A person joined the DM.");
+  model.emit("go on");
+  await replyField(agent).fill("I am here");
+  await page.keyboard.press("Enter");
+  await user.getByText("I am here").waitFor();
 
-  await press(a, "Take over");
-  await shows(a, "A person joined the DM.");
-  await press(a, "Translate");
-  await a.locator(".message", { hasText: /¿Dónde está mi pedido\?.*\(en\): Where is my order\?/ }).waitFor();
+  const texts = await user.locator(".message.system, .message p").allTextContents();
+  assert.deepEqual(
+    texts.slice(-3).map((text) => text.trim()),
+    [FIRST_SENTENCE, "A person joined the DM.", "I am here"],
+  );
+  assert.ok((await captions(agent)).includes("AI, cut off"));
+  await page.locator("tbody tr", { hasText: "HUMAN_MESSAGE" }).waitFor();
+  assert.equal(await litState(page), "human_active");
+  await assertAccessible(page);
+});
+
+test("a tool runs only once the user confirms it, and only the agent sees its result", async (t) => {
+  const { user, agent } = await openPanes(t);
+  const question = user.getByRole("group", { name: "Confirmation" });
+  await askTheAi(user, "Cancel my order");
+  await question.getByText('cancel_order {"order":1042}').waitFor();
+  assert.equal(await agent.getByRole("button", { name: "Confirm" }).count(), 0);
+  await press(question, "Decline");
+  await user.getByText("the order stands").waitFor();
+
+  await type(user, "Cancel my order after all");
+  await button(question, "Confirm").dblclick();
+  await user.getByText("Order 1042 is cancelled.").waitFor();
+  await agent.getByText("Order 1042 is cancelled.").waitFor();
+  const calls = await agent.locator(".message.private").allTextContents();
+  assert.match(calls.join("\n"), /^Tool, declined: .*\nTool, finished: .*"status":"cancelled".*$/);
+  assert.doesNotMatch(await user.textContent(), /"status"/);
+});
+
+test("typing shows on the other side unless it is a note, and a message is seen and can be erased", async (t) => {
+  const { page, user, agent } = await openPanes(t);
+  await press(agent, "Take over");
+  await shows(agent, "A person joined the DM.");
+  await agent.getByRole("textbox", { name: /^Note/ }).fill("For us");
+  await user.getByRole("textbox").fill("My card is 4242");
+  await agent.getByText("The user is typing…").waitFor();
+  assert.equal(await user.getByText("is typing").count(), 0);
+  await page.keyboard.press("Enter");
+  await user.getByText("User · Seen").waitFor();
+  await replyField(agent).fill("Please");
+  await user.getByText("Demo agent A is typing…").waitFor();
+
+  await press(user, "Erase");
+  for (const pane of [user, agent]) await pane.getByText("This message was erased.").waitFor();
+  assert.doesNotMatch(await page.content(), /card is 4242/);
+});
+
+test("the AI answers; then takeover, translation and release, with markup as text", async (t) => {
+  const { page, user, agent } = await openPanes(t);
+  await askTheAi(user, "¿Dónde está mi pedido?");
+  await agent.locator(".message", { hasText: /^AISu pedido sale mañana/ }).waitFor();
+
+  await press(agent, "Take over");
+  await shows(agent, "A person joined the DM.");
+  await press(agent, "Translate");
+  await agent.locator(".message", { hasText: /¿Dónde está mi pedido\?.*\(en\): Where is my order\?/ }).waitFor();
 
   const markup = '<img src=x onerror="alert(1)"><script>alert(2)</script>';
-  await replyField(a).fill(markup);
+  await replyField(agent).fill(markup);
   await page.keyboard.press("Enter");
   await user.getByText(markup).waitFor();
   assert.equal(await page.locator("main img, main script").count(), 0);
-  assert.deepEqual(await user.locator(".message > .author").allTextContents(), ["User", "AI", "Person: Demo agent A"]);
+  assert.deepEqual((await captions(user)).slice(1), ["AI", "Person: Demo agent A"]);
 
-  await press(a, "Transfer");
-  await shows(a, "Another person took over the DM.");
-  assert.equal(await button(a, "Release").isDisabled(), true);
-  await press(b, "Release");
+  await press(agent, "Release");
   await shows(user, "Human assistance ended.");
 });
 
 test("a keyboard alone escalates by a rule, claims and replies", async (t) => {
-  const { page, user, b } = await openPanes(t);
+  const { page, user, agent } = await openPanes(t);
   await tabTo(page, user.getByRole("textbox"));
   await page.keyboard.type("A refund, please\n");
-  await shows(b, "A person has been requested.");
-  await tabTo(page, button(b, "Claim"));
+  await shows(agent, "A person has been requested.");
+  await tabTo(page, button(agent, "Claim"));
   await page.keyboard.press("Enter");
-  await shows(b, "A person joined the DM.");
-  await tabTo(page, replyField(b));
+  await shows(agent, "A person joined the DM.");
+  await tabTo(page, replyField(agent));
   await page.keyboard.type("Done\n");
   await user.getByText("Done", { exact: true }).waitFor();
 });
 
-test("windows of one browser share a DM, although they outnumber its connections", async (t) => {
-  const { page, user, a, b } = await openPanes(t);
+test("each pane opens in a window of its own, on the same DM", async (t) => {
+  const { page, user, agent } = await openPanes(t);
   const windows = [];
-  for (const pane of [user, a, b]) {
+  for (const pane of [user, agent]) {
     const [opened] = await Promise.all([
       page.context().waitForEvent("page"),
       pane.getByRole("link", { name: "Own window" }).click(),
@@ -107,27 +136,22 @@ test("windows of one browser share a DM, although they outnumber its connections
     windows.push(opened);
   }
   await press(windows[0], "Ask for a person");
-  await press(windows[2], "Claim");
+  await press(windows[1], "Claim");
   for (const scope of [...windows, user]) await shows(scope, "A person joined the DM.");
 });
 
 /** For each drill: what its rows must say, in order, and the authors of the messages that it leaves. */
 const DRILLS = {
-  "Late draft": [
-    [/^HUMAN_CLAIMED/, /^AI_DRAFTED\|Rejected: stale.*\|human_active\|4\|turn:m1\|\|A person joined the DM\.$/],
-    0,
-  ],
+  "Late draft": [[/^HUMAN_CLAIMED/, /^AI_DRAFTED\|Rejected: stale.*\|human_active\|4\|turn:m1\|\|person_joined$/], 0],
+  "Mid-sentence": [[/^USER_MESSAGE.*ai_generating/, /^HUMAN_CLAIMED agent-a\|Accepted.*human_active/], 1],
   "Two claims": [
     [/^HUMAN_CLAIMED agent-.\|Accepted/, /^HUMAN_CLAIMED agent-.\|Rejected: already_claimed it belongs to agent-/],
     0,
   ],
-  "Moderation down": [
-    [/^AI_DRAFTED\|Accepted/, /^MODERATION_REJECTED.*moderation_unavailable.*A person has been requested/],
-    0,
-  ],
+  "Moderation down": [[/^AI_DRAFTED\|Accepted/, /^MODERATION_REJECTED.*\|handoff_pending\|/], 0],
   "Unknown delivery": [
     [
-      /^BOT_DELIVERY_UNKNOWN.*\|delivery_unknown\|2\|turn:m1\|ai:dm-\w+:turn:m1\|Checking message delivery…$/,
+      /^BOT_DELIVERY_UNKNOWN.*\|delivery_unknown\|2\|turn:m1\|ai:dm-\w+:turn:m1\|checking_delivery$/,
       /^DELIVERY_RECONCILED.*\|ai_ready\|2\|turn:m1\|ai:/,
     ],
     1,
@@ -156,6 +180,11 @@ test("one click runs each drill", async (t) => {
         `${places} in\n${rows.join("\n")}`,
       );
       assert.equal(await page.locator(".message.ai").count(), aiMessages);
+      if (name !== "Mid-sentence") return;
+      assert.deepEqual((await page.locator(".message").allTextContents()).slice(-2), [
+        "AI, cut offYour order ships tomorrow, and I can also offer",
+        "A person joined the DM.",
+      ]);
     });
   }
   await page.getByText("After step 2 the authority was closed.").waitFor();

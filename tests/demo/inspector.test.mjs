@@ -3,12 +3,11 @@ import { readFile } from "node:fs/promises";
 import { test } from "node:test";
 import { transform } from "esbuild";
 import * as dm from "floorkeeper/dm";
-import { replay } from "floorkeeper/testing";
 import { emptySession } from "floorkeeper/voice";
-import { litState, press, runDemo, timeline } from "./support.mjs";
+import { button, litState, press, runDemo, shows, timeline, type } from "./support.mjs";
 import { openStopped, PLAN, stepUntil } from "./voice-support.mjs";
 
-const open = runDemo();
+const { open, restart, urlOf } = runDemo();
 const choose = (page, name, text) =>
   page.getByLabel("Open log").setInputFiles({ name, mimeType: "text/plain", buffer: Buffer.from(text) });
 const logOf = (events) =>
@@ -53,12 +52,13 @@ test("a log with an object for an id is refused by its line, and the page lives 
 });
 
 test("a long log is replayed off the page's thread, behind a progress bar", async (t) => {
-  const page = await open(t, "");
   // The worker is held back, so the wait lasts as long as the test wants.
-  const workerRequest = new Promise((resolve) => page.context().route("**/replay-worker.js", resolve));
+  let workerRequest;
+  const hold = (route) => (workerRequest = route);
+  const page = await open(t, "", { prepare: (page) => page.route("**/replay-worker.js", hold) });
   await choose(page, "long.jsonl", logOf(ticks(50_000)));
   await page.getByRole("progressbar", { name: "Replaying long.jsonl" }).waitFor();
-  await (await workerRequest).continue();
+  await workerRequest.continue();
   await page.getByText("long.jsonl: 50000 accepted").waitFor();
   await page.getByRole("slider").press("End");
   await page.getByRole("button", { name: "50000 TICK" }).waitFor();
@@ -78,6 +78,56 @@ test("every row of a long timeline can be reached from its table", async (t) => 
   assert.equal(seen.size, 230);
 });
 
+test("a forgotten turn that was cut, and a turn ended by a mute, light aborted", async (t) => {
+  const page = await openStopped(open, t);
+  await type(page, "What did you say?");
+  await stepUntil(page, ".state.lit", "complete");
+  await type(page, PLAN);
+  await stepUntil(page, ".heard", "Start");
+  await press(page, "Interrupt");
+  await button(page, "Forget").last().click();
+  assert.equal(await litState(page), "aborted");
+
+  await type(page, "What did you say?");
+  await stepUntil(page, ".state.lit", "complete");
+  await press(page, PLAN);
+  await stepUntil(page, ".partial", "plan");
+  await page.getByLabel("Mute").check();
+  assert.equal(await litState(page), "aborted");
+});
+
+test("Only rejected fills its page from a long log, and says so when there is none", async (t) => {
+  const page = await open(t, "");
+  await page.getByLabel("Only rejected").check();
+  await choose(page, "clean.jsonl", logOf(ticks(3)));
+  await page.getByText("No rejected events").waitFor();
+  const events = ticks(20_000).map((tick, at) => (at % 200 === 199 ? { type: "INTERRUPTED", turnId: "none" } : tick));
+  await choose(page, "long.jsonl", logOf(events));
+  await page.locator("table[aria-busy=false]").waitFor();
+  assert.equal(await page.locator("tr.rejected").count(), 100);
+});
+
+test("no empty log is saved, and a log of only a heading opens on its own state with the server stopped", async (t) => {
+  const page = await open(t, "");
+  assert.equal(await button(page, "Save log").isDisabled(), true);
+  await page.waitForFunction(() => performance.getEntriesByName(`${origin}/replay-worker.js`).length);
+  const { state } = dm.step(dm.initialState("c"), { type: "REQUEST_HUMAN" });
+  await restart(async () => {
+    await choose(page, "heading.jsonl", JSON.stringify({ format: 1, reducer: "dm", state }));
+    await page.getByText("heading.jsonl: 0 accepted").waitFor();
+  });
+  assert.equal(await litState(page), "handoff_pending");
+});
+
+test("every column of the DM timeline is in sight at 1280 px", async (t) => {
+  const page = await open(t, "?page=drills");
+  for (const name of ["Unknown delivery", "Moderation down"]) {
+    await page.getByRole("button", { name }).click();
+    await shows(page, `${name}: finished`);
+    assert.ok(await page.getByRole("group", { name: "Events" }).evaluate((box) => box.scrollWidth <= box.clientWidth));
+  }
+});
+
 async function assertDrawn(moves) {
   const source = await readFile(new URL("../../www/inspector/diagrams.ts", import.meta.url), "utf8");
   const { code } = await transform(source, { loader: "ts" });
@@ -90,15 +140,20 @@ async function assertDrawn(moves) {
   );
 }
 
-test("the DM diagram has an arrow for every move of the drills", async (t) => {
-  const page = await open(t, "?page=drills");
+test("the DM diagram has an arrow for every move of the drills", async () => {
   const moves = [];
-  for (const name of ["late-draft", "two-claims", "moderation-down", "unknown-delivery", "release", "restart"]) {
-    const { log } = await page.evaluate(
-      async (name) => (await fetch(`/api/drills/${name}`, { method: "POST" })).json(),
-      name,
-    );
-    const modes = replay(log).steps.map(({ state }) => state.mode);
+  for (const name of [
+    "late-draft",
+    "mid-sentence",
+    "two-claims",
+    "moderation-down",
+    "unknown-delivery",
+    "release",
+    "restart",
+  ]) {
+    const request = { method: "POST", headers: { "content-type": "application/json" } };
+    const { audit } = await (await fetch(urlOf(`api/drills/${name}`), request)).json();
+    const modes = audit.map(({ mode }) => mode);
     moves.push(...modes.map((mode, at) => [modes[at - 1] ?? "consent_required", mode]));
   }
   await assertDrawn(moves);

@@ -8,14 +8,19 @@ import { root } from "../../scripts/lib/run.mjs";
 import { press, runDemo, shows, type } from "./support.mjs";
 
 const KEY = "key-that-stays-on-the-server";
+/** As llama.cpp words it. */
+const TOO_LONG = JSON.stringify({
+  error: { code: 400, type: "exceed_context_size_error", message: "the request exceeds the available context size" },
+});
 const requests = [];
 
 /** A scripted model server. It starts a reply and never ends it, or fails with an error that quotes the key. */
-const open = runDemo(async () => {
+const { open, urlOf } = runDemo(async () => {
   const server = createServer(async (request, response) => {
     const body = await json(request);
     requests.push({ headers: request.headers, body, closed: once(response, "close") });
     if (body.messages.at(-1).content === "Fail") return response.writeHead(401).end(`{"error":{"code":"${KEY}"}}`);
+    if (body.messages.some(({ content }) => content.length >= 20_000)) return response.writeHead(400).end(TOO_LONG);
     response.write(`data: ${JSON.stringify({ choices: [{ delta: { content: "First part. Second" } }] })}\n\n`);
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
@@ -45,8 +50,19 @@ test("the page streams from a configured model, an interruption reaches it, and 
   assert.ok(received.length >= 6 && !(await Promise.all(received)).join().includes(KEY));
 });
 
-test("another site's form or host name does not reach the model", async (t) => {
-  const { origin } = new URL((await open(t, "api/setup")).url());
+test("a turn that is too long for the model fails with that cause, and the next turn works", async (t) => {
+  const page = await open(t, "");
+  await type(page, "word ".repeat(4001));
+  await page
+    .getByRole("alert")
+    .getByText(/too long/)
+    .waitFor();
+  await type(page, "Hello");
+  await page.locator(".heard", { hasText: "First" }).waitFor();
+});
+
+test("another site's form or host name does not reach the model", async () => {
+  const { origin } = new URL(urlOf(""));
   const headers = { "content-type": "text/plain", origin: "https://elsewhere.example" };
   const form = await fetch(`${origin}/api/llm/chat/completions`, { method: "POST", headers, body: "{}" });
   const [renamed] = await once(get(`${origin}/api/setup`, { headers: { host: "elsewhere.example" } }), "response");

@@ -1,38 +1,67 @@
 import assert from "node:assert/strict";
 import { after, before } from "node:test";
 import axe from "axe-core";
+import { freePort } from "../../scripts/services/port.mjs";
+import { startPostgres } from "../../scripts/services/postgres.mjs";
 import { startDemo } from "../../www/server/server.mjs";
 import { launchChromium } from "../support/browser.mjs";
 
-export const DESKTOP = { width: 1360, height: 900 };
+export const DESKTOP = { width: 1280, height: 800 };
 export const PHONE = { width: 360, height: 740 };
 
-/** Runs the demo and a browser for the tests of one file. `open` gives a page in a context of its own. */
+/** Runs the demo and a browser for the tests of one file. PostgreSQL starts several times faster than PGlite. */
 export function runDemo(configure = () => ({})) {
-  let demo, browser, config;
+  let demo, browser, postgres, config;
+  /** Pages that earlier tests have finished with. A new browser context takes longer than most tests do. */
+  const idlePages = [];
+
   before(async () => {
-    config = await configure();
-    [demo, browser] = await Promise.all([startDemo(config), launchChromium()]);
+    [config, postgres, browser] = await Promise.all([configure(), startPostgres(), launchChromium()]);
+    config = { ...config, port: await freePort(), databaseUrl: postgres.url };
+    demo = await startDemo(config);
   });
   after(async () => {
-    await browser?.close();
-    await demo?.close();
-    await config?.stop?.();
+    await Promise.all([browser?.close(), demo?.close()]);
+    await Promise.all([config?.stop?.(), postgres?.stop()]);
   });
 
-  return async function open(t, query, { prepare, ...options } = {}) {
-    const context = await browser.newContext({ viewport: DESKTOP, ...options });
-    context.setDefaultTimeout(90_000);
-    const page = await context.newPage();
-    const errors = [];
-    page.on("pageerror", (error) => errors.push(error.message));
-    t.after(async () => {
-      await context.close();
-      assert.deepEqual(errors, []);
-    });
-    await prepare?.(page);
-    await page.goto(`${demo.url}/${query}`);
-    return page;
+  const urlOf = (path) => `http://127.0.0.1:${config.port}/${path}`;
+
+  async function recycle(page) {
+    for (const other of page.context().pages()) if (other !== page) await other.close();
+    await page.goto(urlOf("api/setup"));
+    await page.evaluate(() => sessionStorage.clear());
+    await Promise.all([page.unrouteAll({ behavior: "ignoreErrors" }), page.emulateMedia({ colorScheme: "light" })]);
+    idlePages.push(page);
+  }
+
+  return {
+    urlOf,
+    databaseUrl: () => postgres.url,
+    /** Gives a page that shares nothing with any other. One that `prepare` has changed is not used again. */
+    async open(t, query, { prepare, viewport = DESKTOP } = {}) {
+      const page = (!prepare && idlePages.pop()) || (await (await browser.newContext()).newPage());
+      page.context().setDefaultTimeout(Number(process.env.DEMO_TIMEOUT ?? 90_000));
+      const errors = [];
+      page.removeAllListeners("pageerror").on("pageerror", (error) => errors.push(error.message));
+      t.after(async () => {
+        await (prepare ? page.context().close() : recycle(page));
+        assert.deepEqual(errors, []);
+      });
+      await page.setViewportSize(viewport);
+      await prepare?.(page);
+      await page.goto(urlOf(query));
+      return page;
+    },
+    /** Stops the demo's server while `meanwhile` runs, and starts it again with `changes` to its settings. */
+    async restart(meanwhile, changes) {
+      await demo.close();
+      try {
+        await meanwhile?.();
+      } finally {
+        demo = await startDemo({ ...config, ...changes });
+      }
+    },
   };
 }
 
@@ -42,6 +71,7 @@ export const press = (scope, name) => button(scope, name).click();
 /** Waits for a status: in its bar, or as the notice that is now in force. Both are live regions. */
 export const shows = (scope, text) =>
   scope.locator("[role=status], [aria-live] .current").filter({ hasText: text }).waitFor();
+export const alerts = async (page) => (await page.getByRole("alert").allTextContents()).join("");
 export const litState = (page) => page.locator(".state.lit").textContent();
 
 /** The timeline's rows, each as the texts of its cells. */
@@ -83,4 +113,15 @@ export async function tabTo(page, target) {
     await page.keyboard.press("Tab");
   }
   assert.fail(`Tab never reached ${target}`);
+}
+
+/** Fails unless all of each element is in the window, with the page scrolled to its top. */
+export async function assertInView(...locators) {
+  for (const locator of locators) {
+    const { bottom, right, height, width } = await locator.evaluate((element) => {
+      const { bottom, right } = element.getBoundingClientRect();
+      return { bottom: bottom + scrollY, right, height: innerHeight, width: innerWidth };
+    });
+    assert.ok(bottom <= height && right <= width, `${locator} ends at ${right}, ${bottom}`);
+  }
 }

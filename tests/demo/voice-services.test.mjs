@@ -9,7 +9,7 @@ import { speakTones } from "../audio/tones.mjs";
 import { assertAccessible, press, runDemo, type } from "./support.mjs";
 import { committed, PLAN } from "./voice-support.mjs";
 
-const open = runDemo(async () => {
+const { open } = runDemo(async () => {
   const server = createServer(async (request, response) => {
     const { input } = await json(request);
     const { samples, sampleRate } = speakTones(input);
@@ -46,4 +46,24 @@ test("the waveform shows the words that were heard, the cut and the rest, until 
   await press(page, "Forget");
   await page.locator(".waveform").waitFor({ state: "detached" });
   assert.doesNotMatch(await page.content(), /custard/);
+});
+
+test("unticking Play aloud stops the server's voice in mid-sentence, and the words light up on in silence", async (t) => {
+  function countSources() {
+    globalThis.sounding = new Set();
+    const { start } = AudioBufferSourceNode.prototype;
+    AudioBufferSourceNode.prototype.start = function (...when) {
+      if (this.buffer?.duration > 0.1) sounding.add(this);
+      this.addEventListener("ended", () => sounding.delete(this));
+      start.apply(this, when);
+    };
+  }
+  const page = await open(t, "", { prepare: (page) => page.addInitScript(countSources) });
+  await page.getByText("Voice: tones").waitFor();
+  await type(page, PLAN);
+  await page.locator(".word.said", { hasText: "with" }).waitFor();
+  assert.ok(await page.evaluate(() => sounding.size > 0));
+  await page.getByLabel("Play aloud").uncheck();
+  await page.locator(".heard", { hasText: "Then" }).waitFor();
+  assert.equal(await page.evaluate(() => sounding.size), 0);
 });

@@ -1,12 +1,25 @@
 import assert from "node:assert/strict";
 import { text } from "node:stream/consumers";
 import { test } from "node:test";
-import { assertAccessible, button, card, litState, press, runDemo, shows, tabTo, timeline, type } from "./support.mjs";
+import {
+  alerts,
+  assertAccessible,
+  button,
+  card,
+  DESKTOP,
+  litState,
+  PHONE,
+  press,
+  runDemo,
+  shows,
+  tabTo,
+  timeline,
+  type,
+} from "./support.mjs";
 import { committed, openStopped, PLAN, stepUntil, struck } from "./voice-support.mjs";
 
-const open = runDemo();
+const { open } = runDemo();
 const status = (page) => page.getByRole("status").textContent();
-const alerts = async (page) => (await page.getByRole("alert").allTextContents()).join("");
 const buttonIsOff = async (page, name) => (await button(page, name).getAttribute("aria-disabled")) === "true";
 
 /** Fires every timer that is left, so that a deadline which still runs shows its failure. */
@@ -16,9 +29,30 @@ async function runToRest(page) {
     for (let before; before !== count(); ) {
       before = count();
       next.click();
-      for (let task = 0; task < 12; task++) await new Promise((resolve) => setTimeout(resolve));
+      for (let task = 0; task < 12 && before === count(); task++) await new Promise((resolve) => setTimeout(resolve));
     }
   });
+}
+
+/** Stand-ins for the browser's recognizer and voice. The voice says two words, and then never ends. */
+function browserEngines() {
+  globalThis.SpeechRecognition = class {
+    start() {
+      globalThis.recognizer = this;
+    }
+    abort() {
+      globalThis.recognizer = undefined;
+    }
+  };
+  speechSynthesis.getVoices = () => [{}];
+  speechSynthesis.speak = (utterance) => {
+    if (!utterance.text) return;
+    globalThis.isSounding = true;
+    utterance.onboundary({ name: "word", charIndex: 11 });
+  };
+  speechSynthesis.cancel = () => {
+    globalThis.isSounding = false;
+  };
 }
 
 test("a turn plays to its end in real time, and all of it is committed", async (t) => {
@@ -93,6 +127,7 @@ for (const [label, status, messages, remedy, recovered] of FAULTS) {
     await press(page, "What did you say?");
     await stepUntil(page, "[role=status]", status);
     assert.deepEqual([await litState(page), (await committed(page)).length], ["failed", messages]);
+    await page.getByText(`“${label}” is still on. Switch it off`).waitFor();
     await page.getByLabel(label).uncheck();
     await press(page, remedy ?? PLAN);
     await stepUntil(page, "[role=status]", recovered ?? "Speaking");
@@ -104,10 +139,12 @@ test("a doubled final and the text of a model that ignores its cancel are shown 
   const page = await openStopped(open, t);
   await page.getByLabel("The final arrives twice").check();
   await page.getByLabel("The model ignores a cancel").check();
+  assert.equal(await page.getByText("Caught:").count(), 0);
   await press(page, PLAN);
   await stepUntil(page, ".heard", "Start");
   await press(page, "Interrupt");
   await stepUntil(page, "tr.rejected", "MODEL_DELTA");
+  await page.getByText(/Caught: the second final was rejected.*Caught: what the model wrote/).waitFor();
   await page.getByLabel("Only rejected").check();
   const rows = (await timeline(page)).map(([event, outcome]) => `${event} ${outcome}`);
   assert.match(rows.join("\n"), /^USER_FINAL Rejected: \w+ .+\nMODEL_DELTA Rejected: \w+ .+$/);
@@ -115,19 +152,7 @@ test("a doubled final and the text of a model that ignores its cancel are shown 
 });
 
 test("the microphone and the browser's voice go through the Web Speech adapter", async (t) => {
-  function standIns() {
-    globalThis.SpeechRecognition = class {
-      start() {
-        globalThis.recognizer = this;
-      }
-      abort() {
-        globalThis.recognizer = undefined;
-      }
-    };
-    speechSynthesis.getVoices = () => [{}];
-    speechSynthesis.speak = (utterance) => utterance.onboundary({ name: "word", charIndex: 11 });
-  }
-  const page = await open(t, "", { prepare: (page) => page.addInitScript(standIns) });
+  const page = await open(t, "", { prepare: (page) => page.addInitScript(browserEngines) });
   await page.getByText("Browser voice").waitFor();
   await page.getByLabel("Microphone").check();
   await page.evaluate(() => {
@@ -217,19 +242,55 @@ test("audio that stalls in a long reply is named within seconds", async (t) => {
   assert.ok(silentMs < 10_000, `${silentMs} ms`);
 });
 
-test("a recognizer that fails switches the microphone off", async (t) => {
-  function standIn() {
-    globalThis.SpeechRecognition = class {
-      start() {}
-      abort() {}
-    };
-  }
-  const page = await openStopped(open, t, { prepare: (page) => page.addInitScript(standIn) });
+test("a recognizer that fails switches the microphone off, and its banner goes with the next turn", async (t) => {
+  const page = await openStopped(open, t, { prepare: (page) => page.addInitScript(browserEngines) });
   await page.getByLabel("Microphone").check();
   await page.getByLabel("The recognizer fails").check();
   await press(page, PLAN);
   await stepUntil(page, "[role=status]", "Speech recognition failed");
   assert.equal(await page.getByLabel("Microphone").isChecked(), false);
+  assert.match(await alerts(page), /port threw/);
+  await type(page, PLAN);
+  await shows(page, "Thinking");
+  assert.equal(await alerts(page), "");
+});
+
+test("after the microphone is refused, Listen again asks for it again", async (t) => {
+  const page = await openStopped(open, t, { prepare: (page) => page.addInitScript(browserEngines) });
+  await page.getByLabel("Microphone").check();
+  await page.evaluate(() => recognizer.onerror({ error: "not-allowed" }));
+  await button(page, "Listen again").waitFor();
+  assert.equal(await page.evaluate(() => globalThis.recognizer), undefined);
+  await press(page, "Listen again");
+  await page.waitForFunction(() => globalThis.recognizer);
+  assert.equal(await page.getByLabel("Microphone").isChecked(), true);
+});
+
+for (const label of ["Play aloud", "Stop the clock"]) {
+  test(`the switch "${label}" silences the browser's voice in mid-sentence, and the reply goes on`, async (t) => {
+    const page = await open(t, "", { prepare: (page) => page.addInitScript(browserEngines) });
+    await page.getByText("Browser voice").waitFor();
+    await type(page, PLAN);
+    await page.locator(".heard", { hasText: "Start with" }).waitFor();
+    assert.equal(await page.evaluate(() => globalThis.isSounding), true);
+    await page.getByLabel(label).click();
+    assert.equal(await page.evaluate(() => globalThis.isSounding), false);
+    await page.getByLabel("Stop the clock").check();
+    await stepUntil(page, ".heard", "Start with a custard tart in Belém. Then");
+    assert.deepEqual([await page.evaluate(() => globalThis.isSounding), await alerts(page)], [false, ""]);
+  });
+}
+
+test("after a retry, the copy that nobody heard is the one struck out", async (t) => {
+  const page = await openStopped(open, t);
+  await page.getByLabel("The audio stalls").check();
+  await type(page, "Make it cheaper");
+  await runToRest(page);
+  await page.getByLabel("The audio stalls").uncheck();
+  await press(page, "Continue the reply");
+  await runToRest(page);
+  const [, first, second] = await page.locator(".naive p").all();
+  assert.deepEqual([await first.locator("del").count(), await second.locator("del").count()], [1, 0]);
 });
 
 test("a failure is named while the microphone is muted", async (t) => {
@@ -241,11 +302,55 @@ test("a failure is named while the microphone is muted", async (t) => {
   assert.equal(await status(page), "The answer took too long. The microphone is muted.");
 });
 
-test("a double-click on a phrase says it once", async (t) => {
+test("a double-click on a phrase says it once, and so does Enter twice", async (t) => {
   const page = await openStopped(open, t);
   await button(page, "What did you say?").dblclick();
   await runToRest(page);
   assert.deepEqual(await committed(page), ["What did you say?", "Nothing yet."]);
+  await button(page, "Wait, make it cheaper").press("Enter");
+  await stepUntil(page, ".partial", "Wait");
+  await button(page, "Wait, make it cheaper").press("Enter");
+  await runToRest(page);
+  assert.equal(await page.getByRole("button", { name: "Forget" }).count(), 2);
+});
+
+test("the focus stays near a button that vanishes as it is pressed", async (t) => {
+  const page = await openStopped(open, t);
+  const focused = () => page.evaluate(() => document.activeElement.className);
+  await page.getByLabel("The model fails").check();
+  await type(page, PLAN);
+  await stepUntil(page, "[role=status]", "The answer failed");
+  await button(page, "Retry the model").press("Enter");
+  assert.match(await focused(), /status-bar/);
+  await button(page, "Forget").press("Enter");
+  assert.match(await focused(), /messages/);
+});
+
+test("forgetting a turn offers to forget the later turn that quoted it, and no other", async (t) => {
+  const page = await openStopped(open, t);
+  await type(page, PLAN);
+  await stepUntil(page, ".heard", "custard");
+  await type(page, "What did you say?");
+  await runToRest(page);
+  await type(page, "Make it cheaper");
+  await runToRest(page);
+  await button(page, "Forget").first().click();
+  assert.match(await page.content(), /custard/);
+  await press(page, "Forget it too");
+  assert.doesNotMatch(await page.content(), /custard|forgotten words/);
+  assert.equal((await committed(page))[0], "Make it cheaper");
+});
+
+test('"mm-hm" just after a question that cut a reply leaves that question to be answered', async (t) => {
+  const page = await openStopped(open, t);
+  await type(page, PLAN);
+  await stepUntil(page, ".heard", "custard");
+  await press(page, "Wait, make it cheaper");
+  await stepUntil(page, ".partial", "Wait, make");
+  await press(page, "Mm-hm");
+  await runToRest(page);
+  const [, , ...rest] = await committed(page);
+  assert.match(rest.join("|"), /^Wait, make it cheaper\|Then walk.*little\.$/);
 });
 
 test("the partial of an utterance with no final is gone once another is answered", async (t) => {
@@ -261,7 +366,7 @@ test("the partial of an utterance with no final is gone once another is answered
   assert.deepEqual([await status(page), await page.locator(".partial").count()], ["Ready.", 0]);
 });
 
-test("text that cannot be sent stays in the field, with the reason", async (t) => {
+test("text that cannot be sent stays in the field with the reason, and nowhere else", async (t) => {
   const page = await openStopped(open, t);
   const field = page.getByRole("textbox");
   await type(page, "a".repeat(100_001));
@@ -275,21 +380,23 @@ test("text that cannot be sent stays in the field, with the reason", async (t) =
   await page.getByText("Not sent. The connection was lost.").waitFor();
   await press(page, "Reconnect");
   assert.deepEqual([await field.inputValue(), await alerts(page)], ["Hello", ""]);
+
+  await field.press("Enter");
+  await press(page, "Forget");
+  assert.doesNotMatch(await page.content(), /Hello/);
 });
 
-for (const viewport of [
-  { width: 768, height: 1024 },
-  { width: 844, height: 390 },
-]) {
-  test(`at ${viewport.width}×${viewport.height} the lit word stays in a readable transcript, and Interrupt stays put`, async (t) => {
+for (const viewport of [{ width: 768, height: 1024 }, { width: 844, height: 390 }, DESKTOP, PHONE]) {
+  test(`at ${viewport.width}×${viewport.height} the lit word stays in a readable transcript, and no control moves`, async (t) => {
     const page = await openStopped(open, t, { viewport });
     const measure = () =>
       page.evaluate(() => {
-        const [box, interrupt] = [".messages", ".status-bar button"].map((selector) =>
-          document.querySelector(selector).getBoundingClientRect(),
-        );
+        const box = document.querySelector(".messages").getBoundingClientRect();
         const word = [...(document.querySelector(".heard")?.getClientRects() ?? [])].at(-1);
-        const place = [interrupt.x, interrupt.y + scrollY, interrupt.width];
+        const place = [...document.querySelectorAll(".stage ~ .row :is(button, input)")].map((control) => {
+          const { x, y, width } = control.getBoundingClientRect();
+          return [x, y + scrollY, width];
+        });
         return {
           isReadable: box.height >= 150,
           isLitInView: !word || (word.top >= box.top && word.bottom <= box.bottom),

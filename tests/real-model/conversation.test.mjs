@@ -4,9 +4,9 @@ import { startModelServer } from "../../scripts/services/llama.mjs";
 import { button, card, press, runDemo, type } from "../demo/support.mjs";
 
 let server;
-const open = runDemo(async () => {
+const { open } = runDemo(async () => {
   server = await startModelServer();
-  return { llm: { baseUrl: server.baseUrl, apiKey: server.apiKey }, stop: server.stop };
+  return { llm: { baseUrl: server.baseUrl, apiKey: server.apiKey, lacksTools: true }, stop: server.stop };
 });
 
 test("after an interruption, the model's server gets the heard words and none of the unheard", async (t) => {
@@ -43,11 +43,20 @@ test("after an interruption, the model's server gets the heard words and none of
   assert.ok(!prompt.includes(unheard));
 });
 
-test("the model drafts a DM reply", async (t) => {
-  const user = card(await open(t, "?page=dm&as=user"), "User");
+test("the model's DM reply streams into the page", async (t) => {
+  const page = await open(t, "?page=dm&as=user");
+  await page.evaluate(() => {
+    globalThis.shown = new Set();
+    const note = () => shown.add(document.querySelector(".message.ai p")?.textContent ?? "");
+    new MutationObserver(note).observe(document.body, { subtree: true, childList: true, characterData: true });
+  });
+  const user = card(page, "User");
   await press(user, "Let the AI answer");
-  await type(user, "Hello!");
-  const draft = await user.locator(".message.ai p").textContent();
-  t.diagnostic(`draft: ${draft}`);
-  assert.doesNotMatch(draft, /scripted stand-in/);
+  await type(user, "Tell me in five sentences how to look after a kettle.");
+  await user.locator(".message.ai .author").getByText("AI", { exact: true }).waitFor();
+
+  const shown = await page.evaluate(() => [...shown].filter(Boolean));
+  t.diagnostic(`${shown.length} steps to: ${shown.at(-1)}`);
+  assert.ok(shown.length > 1 && shown.every((text) => shown.at(-1).startsWith(text.trimEnd())));
+  assert.doesNotMatch(shown.at(-1), /scripted stand-in/);
 });

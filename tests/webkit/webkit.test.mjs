@@ -47,7 +47,7 @@ test("WebKitGTK", async (t) => {
     });
   }
 
-  const demo = await startDemo({ think: async () => {} });
+  const demo = await startDemo({ pace: async () => {} });
   t.after(demo.close);
 
   await t.test("the demo's voice page keeps only the heard part of an interrupted reply", async () => {

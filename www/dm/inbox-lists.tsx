@@ -1,62 +1,73 @@
 import type { InboxView, ListedConversation } from "floorkeeper/dm";
-import { useEffect } from "react";
-import { useKept } from "../shared/use-kept.js";
-import type { AgentId } from "./identities.js";
+import type { ReactNode } from "react";
+import { keepFocusNear } from "../shared/controls.js";
 import { describeHandoff } from "./words.js";
 
 interface Props {
-  agentId: AgentId;
   view: InboxView;
   openId: string | undefined;
   onOpen(conversationId: string): void;
 }
 
-/** A DM has news once it has a newer message or has changed hands. */
-const newsOf = ({ lastMessage, epoch }: ListedConversation) => `${epoch}:${lastMessage?.messageId}`;
-
 const timeOf = (at: number) => new Date(at).toLocaleTimeString([], { hour: "2-digit", minute: "2-digit" });
 
-/** Waiting and mine, side by side. What the agent has read is the page's to remember. */
-export function InboxLists({ agentId, view, openId, onOpen }: Props) {
-  const [seen, setSeen] = useKept<Record<string, string>>(`${agentId}:seen`, {});
-  const isUnread = (row: ListedConversation) => seen[row.conversationId] !== newsOf(row);
-  const opened = [...view.waiting, ...view.mine].find(({ conversationId }) => conversationId === openId);
-  useEffect(() => {
-    if (opened && isUnread(opened)) setSeen((all) => ({ ...all, [opened.conversationId]: newsOf(opened) }));
-  });
+/** The DMs that wait, the agent's own, and those with a message that was refused. */
+export function InboxLists({ view, openId, onOpen }: Props) {
+  // A refused reply often means that its DM has left both lists, so such DMs get a list of their own.
+  const unsent = new Map(view.unsent.map(({ conversationId, text }) => [conversationId, text]));
+  const entry = (conversationId: string, content: ReactNode) => (
+    <li key={conversationId}>
+      <button
+        ref={keepFocusNear}
+        type="button"
+        aria-current={conversationId === openId}
+        onClick={() => onOpen(conversationId)}
+      >
+        {content}
+      </button>
+    </li>
+  );
+  const lists = {
+    Waiting: view.waiting.map((row) => entry(row.conversationId, <Row row={row} />)),
+    Mine: view.mine.map((row) => entry(row.conversationId, <Row row={row} />)),
+    ...(unsent.size > 0 && {
+      "Not sent": [...unsent].map(([conversationId, text]) =>
+        entry(
+          conversationId,
+          <>
+            <b>{conversationId}</b> <Preview text={text} />
+          </>,
+        ),
+      ),
+    }),
+  };
 
   return (
-    <div className="inbox">
-      {Object.entries({ Waiting: view.waiting, Mine: view.mine }).map(([title, rows]) => (
-        <div key={title}>
+    <div className="inbox" tabIndex={-1}>
+      {Object.entries(lists).map(([title, entries]) => (
+        <div key={title} data-list={title}>
           <h3>
-            {title}: {rows.length || "none"}
+            {title}: {entries.length || "none"}
           </h3>
-          <ul aria-label={title}>
-            {rows.map((row) => (
-              <li key={row.conversationId}>
-                <button type="button" aria-current={row === opened} onClick={() => onOpen(row.conversationId)}>
-                  <Row row={row} isUnread={row !== opened && isUnread(row)} />
-                </button>
-              </li>
-            ))}
-          </ul>
+          <ul aria-label={title}>{entries}</ul>
         </div>
       ))}
     </div>
   );
 }
 
-function Row({ row, isUnread }: { row: ListedConversation; isUnread: boolean }) {
-  const { conversationId, reason, waitingSince, updatedAt, lastMessage } = row;
+function Row({ row }: { row: ListedConversation }) {
+  const { conversationId, reason, waitingSince, updatedAt, lastMessage, unread = 0 } = row;
   return (
     <>
       <span className="row-head">
-        <b>{conversationId}</b> {isUnread && <span className="unread">New</span>}{" "}
+        <b>{conversationId}</b> {unread > 0 && <span className="unread">{unread} new</span>}{" "}
         <small>{timeOf(waitingSince ?? updatedAt)}</small>
       </span>
       {reason && <small>{describeHandoff(reason)}</small>}
-      {lastMessage && <small dir="auto">{lastMessage.text || "A picture"}</small>}
+      {lastMessage && <Preview text={lastMessage.erased ? "An erased message" : lastMessage.text} />}
     </>
   );
 }
+
+const Preview = ({ text }: { text: string }) => <small dir="auto">{text || "A picture"}</small>;

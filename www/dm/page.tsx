@@ -1,18 +1,17 @@
-import { useCallback } from "react";
-import { DmInspector } from "../inspector/dm-inspector.js";
+import type { Step } from "floorkeeper/dm";
+import { useEffect, useState } from "react";
+import { AuditInspector } from "../inspector/inspector.js";
 import { Button } from "../shared/controls.js";
-import { Intro } from "../shared/intro.js";
-import type { Setup } from "../shared/setup.js";
-import { addressOf, newConversationId, query, useOpenDm } from "./address.js";
-import { AgentChat } from "./agent-chat.js";
-import { AGENTS } from "./identities.js";
-import { InboxLists } from "./inbox-lists.js";
-import { Pane } from "./pane.js";
+import { Intro } from "../shared/layout.js";
+import { askServer, type Setup } from "../shared/server.js";
+import { AgentChat, Pane, UserChat } from "./chats.js";
+import { AGENTS, addressOf, newConversationId, query, useOpenDm } from "./identities.js";
 import { type AgentInbox, openAsUser, useAgentInbox, useParty } from "./use-party.js";
-import { usePolled } from "./use-polled.js";
-import { UserChat } from "./user-chat.js";
 
-export const DmPage = query.get("as") === "user" ? UserAlone : Handoff;
+const AGENT = "agent-a";
+const AUDIT_POLL_MS = 500;
+
+export const DmPage = query.get("as") === "user" ? UserAlone : SideBySide;
 
 function UserAlone() {
   const [conversationId] = useOpenDm(newConversationId, "user");
@@ -25,70 +24,60 @@ function UserAlone() {
   );
 }
 
-function Handoff({ setup }: { setup: Setup }) {
-  const [conversationId, onOpen] = useOpenDm(newConversationId, undefined);
-  const [inboxA, inboxB] = [useAgentInbox("agent-a"), useAgentInbox("agent-b")];
-  return inboxA && inboxB && <AllParties key={conversationId} {...{ setup, conversationId, onOpen, inboxA, inboxB }} />;
-}
-
-interface Props {
-  setup: Setup;
-  conversationId: string;
-  onOpen(conversationId: string): void;
-  inboxA: AgentInbox;
-  inboxB: AgentInbox;
-}
-
-function AllParties({ setup, conversationId, onOpen, inboxA, inboxB }: Props) {
-  const user = useParty(conversationId, openAsUser);
-  const a = useParty(conversationId, inboxA.open);
-  const b = useParty(conversationId, inboxB.open);
-  const log = usePolled(
-    useCallback(async () => {
-      const response = await fetch(`/api/log?${new URLSearchParams({ dm: conversationId })}`);
-      return response.ok ? response.text() : Promise.reject();
-    }, [conversationId]),
-    "",
-  );
-  if (!user || !a || !b) return null;
-  const agents = [
-    { agentId: "agent-a", inbox: inboxA, party: a },
-    { agentId: "agent-b", inbox: inboxB, party: b },
-  ] as const;
-
+function SideBySide({ setup }: { setup: Setup }) {
+  const [conversationId, open] = useOpenDm(newConversationId, undefined);
+  const inbox = useAgentInbox(AGENT);
   return (
     <>
       <Intro
         title="One responder at a time"
-        lead="Once a person is asked for, the AI’s unfinished reply is void. If two agents claim the DM, the server lets exactly one in."
-        steps={[
-          "Press “Let the AI answer” and send a message.",
-          "While the AI is writing, ask for a person.",
-          "Let both agents claim at once, and find the late draft in the timeline.",
-        ]}
+        lead="The AI’s reply streams, and stops the moment that a person takes over."
+        steps={["Press “Let the AI answer” and send a message.", "While the AI is writing, press “Take over”."]}
       />
-      <div className="row">
-        <Button
-          enabled={a.view.actions.agent.includes("claim")}
-          onClick={() => [a, b].map((agent) => agent.act(agent.claim()))}
-        >
-          Both agents claim at once
-        </Button>
-        <Button onClick={() => onOpen(newConversationId())}>New DM</Button>
-        <span className="tag">{setup.model ? `Model: ${setup.model}` : "Scripted model, slow on purpose"}</span>
+      <div className="row secondary">
+        <Button onClick={() => open(newConversationId())}>New DM</Button>
+        <b>DM {conversationId}</b>
+        <span className="tag">{setup.model ? `Model: ${setup.model}` : "Scripted model"}</span>
         <span className="tag">{setup.moderation ? `Moderation: ${setup.moderation}` : "Scripted moderation"}</span>
         <span className="note">Stored in {setup.database}</span>
       </div>
-      <div className="columns">
-        <UserChat party={user} ownWindow={addressOf(conversationId, "user")} />
-        {agents.map(({ agentId, inbox, party }) => (
-          <Pane key={agentId} title={AGENTS[agentId]} ownWindow={addressOf(conversationId, agentId)}>
-            <InboxLists agentId={agentId} view={inbox.view} openId={conversationId} onOpen={onOpen} />
-            <AgentChat agentId={agentId} party={party} />
-          </Pane>
-        ))}
-      </div>
-      <DmInspector log={log} />
+      {inbox && <BothParties key={conversationId} conversationId={conversationId} inbox={inbox} />}
     </>
   );
+}
+
+function BothParties({ conversationId, inbox }: { conversationId: string; inbox: AgentInbox }) {
+  const user = useParty(conversationId, openAsUser);
+  const agent = useParty(conversationId, inbox.open);
+  const audit = useAudit(conversationId);
+  if (!user || !agent) return null;
+  return (
+    <>
+      <div className="columns">
+        <UserChat party={user} ownWindow={addressOf(conversationId, "user")} />
+        <Pane title={AGENTS[AGENT]} ownWindow={addressOf(conversationId, AGENT)}>
+          <AgentChat agentId={AGENT} party={agent} />
+        </Pane>
+      </div>
+      <AuditInspector audit={audit} />
+    </>
+  );
+}
+
+/** The DM's audit trail. It is polled, because a rejected event changes no party's view. */
+function useAudit(conversationId: string): Step[] | undefined {
+  const [audit, setAudit] = useState<Step[]>();
+  useEffect(() => {
+    const stop = new AbortController();
+    async function poll(): Promise<void> {
+      // After a failure the last trail stays. The panes show the outage.
+      await askServer(`/api/audit?${new URLSearchParams({ dm: conversationId })}`, { signal: stop.signal })
+        .then(async (response) => setAudit(await response.json()))
+        .catch(() => {});
+      if (!stop.signal.aborted) setTimeout(poll, AUDIT_POLL_MS);
+    }
+    void poll();
+    return () => stop.abort();
+  }, [conversationId]);
+  return audit;
 }

@@ -1,5 +1,6 @@
 // The codes of the API, as the demo says them to people.
-import type { FailureCause, HandoffReason, Reason } from "floorkeeper/dm";
+import type { FailureCause, HandoffReason, Reason, Rejection, RemoteView } from "floorkeeper/dm";
+import { AGENTS, isAgent } from "./identities.js";
 
 const HANDOFFS: Record<HandoffReason, string> = {
   user_requested: "Asked for a person",
@@ -13,11 +14,15 @@ const HANDOFFS: Record<HandoffReason, string> = {
   agent_lost: "Their agent went offline",
   takeover: "An agent is taking over",
   requeued: "Put back by an agent",
+  tool_unknown: "A tool’s outcome is not known",
+  tool_unconfirmed: "Left a tool’s question unanswered",
+  reply_limit: "Reached the limit on AI replies",
 };
 
+/** An unsent message keeps its cause after the DM has moved on, so these tell of the past. */
 const REJECTIONS: Partial<Record<Reason, string>> = {
-  not_owner: "This DM is no longer yours.",
-  ended: "This DM has ended.",
+  not_owner: "The DM was not yours at the time.",
+  ended: "The DM was closed at the time.",
 };
 
 const STATUSES: Record<number, string> = {
@@ -33,5 +38,22 @@ export const describeHandoff = (reason: HandoffReason) => HANDOFFS[reason];
 
 export function describeFailure({ reason, status, message }: Partial<FailureCause>): string {
   if (reason) return REJECTIONS[reason] ?? "The DM changed in the meantime.";
-  return STATUSES[status ?? 0] ?? `That did not work: ${message}`;
+  return STATUSES[status ?? 0] ?? `${message}`;
+}
+
+export function describeRejection(rejection: Rejection, self: RemoteView["self"]): string {
+  const { owner } = rejection;
+  if (!isAgent(owner)) return describeFailure(rejection);
+  return self?.role === "agent" && self.agentId === owner
+    ? "You already have this DM."
+    : `Too late: ${AGENTS[owner]} has this DM.`;
+}
+
+/** Why this party cannot write just now. */
+export function describeSilence({ connection, refusal, responder, actions, status }: RemoteView): string {
+  if (refusal) return describeFailure(refusal);
+  if (actions.agent.includes("claim")) return "Claim this DM first.";
+  if (actions.agent.includes("take_over")) return "Take this DM over first.";
+  if (responder.type === "agent") return `${responder.agentLabel} has this DM.`;
+  return connection === "live" ? status.text : "The DM has not loaded yet.";
 }

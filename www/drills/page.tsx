@@ -1,12 +1,13 @@
+import type { Message, Step } from "floorkeeper/dm";
 import { useState } from "react";
-import { DmInspector } from "../inspector/dm-inspector.js";
-import { Card } from "../shared/card.js";
-import { describeError, Problem, Status } from "../shared/controls.js";
-import { Intro } from "../shared/intro.js";
-import type { Setup } from "../shared/setup.js";
+import { AuditInspector } from "../inspector/inspector.js";
+import { Problem, Status } from "../shared/controls.js";
+import { Card, Intro } from "../shared/layout.js";
+import { askServer, describeError, type Setup } from "../shared/server.js";
 
 const DRILLS = [
   ["late-draft", "Late draft", "The model answers after a person has joined."],
+  ["mid-sentence", "Mid-sentence", "An agent takes over while the reply streams."],
   ["two-claims", "Two claims", "Two agents claim at the same moment."],
   ["moderation-down", "Moderation down", "The moderation service fails on a draft."],
   ["unknown-delivery", "Unknown delivery", "The chat service takes a reply, but its answer is lost."],
@@ -14,12 +15,12 @@ const DRILLS = [
   ["restart", "Restart", "The authority stops in mid-draft, and another takes over."],
 ] as const;
 
-/** What the server saw: the drill's event log, and the messages that it left. */
+/** What the server saw: the drill's audit trail, and the messages that it left. */
 interface Result {
-  log: string;
+  audit: Step[];
   /** How many steps there were when the authority was replaced. */
   restartedAfter?: number;
-  messages: { messageId: string; author: string; text: string }[];
+  messages: Message[];
 }
 
 export function DrillsPage({ setup }: { setup: Setup }) {
@@ -30,8 +31,7 @@ export function DrillsPage({ setup }: { setup: Setup }) {
     const finish = (outcome: object) => setRun((now) => (now === started ? { title, ...outcome } : now));
     setRun(started);
     try {
-      const response = await fetch(`/api/drills/${name}`, { method: "POST" });
-      if (!response.ok) throw new Error(await response.text());
+      const response = await askServer(`/api/drills/${name}`, { method: "POST" });
       finish({ result: await response.json() });
     } catch (error) {
       finish({ problem: `The drill failed: ${describeError(error)}` });
@@ -42,7 +42,7 @@ export function DrillsPage({ setup }: { setup: Setup }) {
   return (
     <>
       <Intro
-        title="Six ways a handoff goes wrong"
+        title="Seven ways a handoff goes wrong"
         lead={`Each drill runs on the demo’s server against ${setup.database}, with scripted services. The timeline shows every step.`}
       />
       <div className="drills">
@@ -63,9 +63,9 @@ export function DrillsPage({ setup }: { setup: Setup }) {
         }
       >
         <div className="row">
-          {result?.messages.map(({ messageId, author, text }) => (
+          {result?.messages.map(({ messageId, author, text, cut }) => (
             <div key={messageId} className={`message ${author}`}>
-              {author !== "system" && <span className="author">{AUTHORS[author]}</span>}
+              {author !== "system" && <span className="author">{cut ? "AI, cut off" : AUTHORS[author]}</span>}
               <p>{text}</p>
             </div>
           ))}
@@ -77,7 +77,7 @@ export function DrillsPage({ setup }: { setup: Setup }) {
           </p>
         )}
       </Card>
-      <DmInspector key={result?.log} log={result?.log ?? ""} />
+      <AuditInspector key={result?.audit[0]?.event.at} audit={result?.audit} />
     </>
   );
 }

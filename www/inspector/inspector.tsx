@@ -1,18 +1,22 @@
-import type { Replay } from "floorkeeper/testing";
+import type { Step } from "floorkeeper/dm";
 import { useEffect, useMemo, useState } from "react";
-import { Card } from "../shared/card.js";
-import { Button, Problem, Switch } from "../shared/controls.js";
+import { Button, FileButton, Problem, Switch } from "../shared/controls.js";
+import { Card } from "../shared/layout.js";
 import { Diagram } from "./diagram.js";
 import { DM, VOICE } from "./diagrams.js";
-import { outlineOf } from "./log.js";
-import { COLUMNS, rowAt } from "./rows.js";
+import { COLUMNS, type Rows, rowsOfAudit } from "./rows.js";
 import { pageOf, Timeline } from "./timeline.js";
 import { useLogFile } from "./use-log-file.js";
 
+/** Shows a DM's audit trail, as the server stored it. */
+export function AuditInspector({ audit }: { audit: readonly Step[] | undefined }) {
+  return <Inspector live={useMemo(() => rowsOfAudit(audit ?? []), [audit])} />;
+}
+
 interface Props {
-  live: Replay;
-  /** The live log as a file's text, redacted. */
-  toFile(): string;
+  live: Rows;
+  /** The live events as a redacted log. An audit trail gives none, as it leaves out the pieces of a streamed reply. */
+  toFile?(): string;
 }
 
 /** The state diagram and the timeline, of the live log or of one opened from a file. */
@@ -25,15 +29,14 @@ export function Inspector({ live, toFile }: Props) {
   const cursor = opened ? (cursors.file ?? 0) : cursors.live;
   const setCursor = (index: number | undefined) => setCursors({ [opened ? "file" : "live"]: index });
 
-  const liveOutline = useMemo(() => outlineOf(live), [live]);
-  const { reducer, length, rejected } = opened?.outline ?? liveOutline;
+  const { reducer, length, rejected, litAtStart } = opened?.outline ?? live.outline;
   const all = useMemo(() => Array.from({ length }, (_, index) => index), [length]);
   const indexes = onlyRejected ? rejected : all;
   const position = cursor ?? length - 1;
   const [previous, next] = [indexes.findLast((index) => index < position), indexes.find((index) => index > position)];
-  const rowOf = (index: number) => (opened ? opened.rows.get(index) : rowAt(live, index));
+  const rowOf = (index: number) => (opened ? opened.rows.get(index) : live.rowAt(index));
   const row = rowOf(position);
-  // A row costs least after the one before it, so the chosen row is not put first.
+  // The worker is quickest when it reads forward, so the page of rows is asked for before the chosen one.
   useEffect(() => opened?.load([...pageOf(indexes, cursor).shown, position]));
 
   /** Opens a file, or with none goes back to the live log. */
@@ -45,11 +48,7 @@ export function Inspector({ live, toFile }: Props) {
   return (
     <div className="inspector">
       <Card title={reducer === "voice" ? "Phase of the newest turn" : "Who may reply"}>
-        {reducer === "voice" ? (
-          <Diagram layout={VOICE} lit={row?.lit} />
-        ) : (
-          <Diagram layout={DM} lit={length === 0 ? "consent_required" : row?.lit} />
-        )}
+        <Diagram layout={reducer === "voice" ? VOICE : DM} lit={length === 0 ? litAtStart : row?.lit} />
       </Card>
       <Card
         title="Timeline"
@@ -62,21 +61,15 @@ export function Inspector({ live, toFile }: Props) {
             <Switch on={onlyRejected} onChange={setOnlyRejected}>
               Only rejected
             </Switch>
-            <Button enabled={!opened} onClick={() => download(`floorkeeper-${live.reducer}.jsonl`, toFile())}>
-              Save log
-            </Button>
-            <label className="button">
-              Open log
-              <input
-                type="file"
-                className="unseen"
-                onChange={({ target }) => {
-                  if (target.files?.[0]) show(target.files[0]);
-                  // Choosing the same file again, once it is mended, must also count as a change.
-                  target.value = "";
-                }}
-              />
-            </label>
+            {toFile && (
+              <Button
+                enabled={!opened && length > 0}
+                onClick={() => download(`floorkeeper-${reducer}.jsonl`, toFile())}
+              >
+                Save log
+              </Button>
+            )}
+            <FileButton onPick={show}>Open log</FileButton>
           </div>
         }
       >
@@ -93,7 +86,11 @@ export function Inspector({ live, toFile }: Props) {
             This is a replay under today’s rules. An older log may differ where a rule was corrected.
           </p>
         )}
-        <Timeline columns={COLUMNS[reducer]} rowAt={rowOf} indexes={indexes} cursor={cursor} onChoose={setCursor} />
+        {indexes.length > 0 ? (
+          <Timeline columns={COLUMNS[reducer]} rowAt={rowOf} indexes={indexes} cursor={cursor} onChoose={setCursor} />
+        ) : (
+          <p className="events empty">{length > 0 ? "No rejected events." : "No events to show yet."}</p>
+        )}
         <div className="row">
           <Button repeats enabled={previous !== undefined} onClick={() => setCursor(previous)}>
             Previous

@@ -1,7 +1,6 @@
 // Replays a log file off the page's thread, since a long one takes many seconds.
-import { type Replay, replay } from "floorkeeper/testing";
-import { type Outline, outlineOf } from "./log.js";
-import { type Row, rowAt } from "./rows.js";
+import { replay } from "floorkeeper/testing";
+import { type Outline, type Row, type Rows, rowsOfLog } from "./rows.js";
 
 /** The file comes first, and then the indexes of the rows to show. */
 export type Request = File | number[];
@@ -10,25 +9,26 @@ export type Answer = { outline: Outline } | { rows: [index: number, row: Row | u
 const MAX_LOG_MB = 200;
 /** After this long, the rows so far are sent. The reader may have moved on. */
 const BATCH_MS = 200;
-/** The timeline shows these. The reducer checks only those that an event's type has. */
+/** The timeline shows these ids as text. The reducer ignores one that an event's type lacks, so it may be anything. */
 const SHOWN_IDS = ["turnId", "requestId", "agentId"];
 
-let log: Replay;
+let opened: Rows;
 
 async function open(file: File): Promise<Answer> {
   if (file.size > MAX_LOG_MB * 1e6) return { problem: `it is over ${MAX_LOG_MB} MB` };
-  log = replay(await file.text());
+  const log = replay(await file.text());
   for (const { line, event } of log.steps) {
     const field = SHOWN_IDS.find((name) => typeof (Object(event)[name] ?? "") !== "string");
     if (field) return { problem: `line ${line} is refused: ${field} must be a string` };
   }
-  return { outline: outlineOf(log) };
+  opened = rowsOfLog(log);
+  return { outline: opened.outline };
 }
 
 function describe(indexes: number[]): Answer {
   const [rows, endsAt] = [new Map<number, Row | undefined>(), performance.now() + BATCH_MS];
   for (const index of indexes) {
-    rows.set(index, rowAt(log, index));
+    rows.set(index, opened.rowAt(index));
     if (performance.now() > endsAt) break;
   }
   return { rows: [...rows] };

@@ -1,5 +1,5 @@
 import { Button } from "../shared/controls.js";
-import { Scroller } from "../shared/scroller.js";
+import { Scroller } from "../shared/layout.js";
 import type { Row } from "./rows.js";
 
 /** A log may hold a million events, so the table holds one page of them. */
@@ -31,7 +31,6 @@ export function Timeline({ columns, indexes, rowAt, cursor, onChoose }: Props) {
         {count.toLocaleString("en")} {word} {count === 1 ? "event" : "events"}
       </Button>
     );
-  if (indexes.length === 0) return <p className="events empty">No events to show yet.</p>;
   return (
     <Scroller label="Events" className="events">
       {more(start, "earlier", indexes[start - 1])}
@@ -39,7 +38,7 @@ export function Timeline({ columns, indexes, rowAt, cursor, onChoose }: Props) {
         <thead>
           <tr>
             {["Event", "Outcome", ...columns].map((column) => (
-              <th key={column} scope="col">
+              <th key={column} scope="col" data-label={column}>
                 {column}
               </th>
             ))}
@@ -62,11 +61,7 @@ export function Timeline({ columns, indexes, rowAt, cursor, onChoose }: Props) {
                   <small>{rejection?.meaning ?? effects}</small>
                 </td>
                 {columns.map((column, at) => (
-                  <td
-                    key={column}
-                    data-label={column}
-                    title={column.endsWith(" id") ? `${cells[at] ?? ""}` : undefined}
-                  >
+                  <td key={column} data-label={column}>
                     {cells[at]}
                   </td>
                 ))}

@@ -1,7 +1,6 @@
 import { useEffect, useState } from "react";
-import type { Outline } from "./log.js";
 import type { Answer } from "./replay-worker.js";
-import type { Row } from "./rows.js";
+import type { Outline, Row } from "./rows.js";
 
 export type LogFile =
   | { stage: "replaying" }
@@ -18,9 +17,18 @@ export type LogFile =
 export function useLogFile(file: File | undefined): LogFile | undefined {
   const [answered, setAnswered] = useState<{ file: File; log: LogFile }>();
 
+  const [script, setScript] = useState<string>();
+  // The script is fetched with the page, so that a log opens even after the server has stopped.
   useEffect(() => {
-    if (!file) return;
-    const worker = new Worker("/replay-worker.js", { type: "module" });
+    void fetch("/replay-worker.js")
+      .then(async (response) => URL.createObjectURL(await response.blob()))
+      .catch(() => "/replay-worker.js")
+      .then(setScript);
+  }, []);
+
+  useEffect(() => {
+    if (!file || !script) return;
+    const worker = new Worker(script, { type: "module" });
     const rows = new Map<number, Row | undefined>();
     let outline: Outline;
     let isAsked = false;
@@ -33,7 +41,7 @@ export function useLogFile(file: File | undefined): LogFile | undefined {
     }
 
     const refuse = (problem: string) => setAnswered({ file, log: { stage: "refused", problem } });
-    worker.onerror = () => refuse("the replay stopped");
+    worker.onerror = () => refuse("the replay stopped. Reload the page, and try again");
     worker.onmessage = ({ data }: MessageEvent<Answer>) => {
       isAsked = false;
       if ("problem" in data) return refuse(data.problem);
@@ -43,7 +51,7 @@ export function useLogFile(file: File | undefined): LogFile | undefined {
     };
     worker.postMessage(file);
     return () => worker.terminate();
-  }, [file]);
+  }, [file, script]);
 
   return file && (answered?.file === file ? answered.log : { stage: "replaying" });
 }

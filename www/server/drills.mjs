@@ -2,7 +2,6 @@
 import { EventEmitter, once } from "node:events";
 import { setTimeout } from "node:timers/promises";
 import { createAuthority } from "floorkeeper/server";
-import { logOf } from "./log.mjs";
 
 /** @typedef {import("floorkeeper/server").AuthorityConfig} Ports */
 /** @typedef {ReturnType<typeof createStage>} Stage */
@@ -36,6 +35,25 @@ const DRILLS = {
     await send(CLAIM_A);
     release();
     await until("AI_DRAFTED");
+  },
+
+  async "mid-sentence"({ start, ask, send, untilShown }) {
+    const cues = new EventEmitter();
+    async function* draft() {
+      try {
+        yield "Your order ships tomorrow, and I can also offer";
+        await once(cues, "release");
+        yield " you a discount.";
+      } finally {
+        cues.emit("ended");
+      }
+    }
+    // With no moderation, text is shown as it comes and not sentence by sentence.
+    await start({ model: { draft }, moderation: "none", stream: true });
+    await ask();
+    await untilShown("offer");
+    await send({ ...CLAIM_A, takeover: true });
+    await Promise.all([once(cues, "ended"), cues.emit("release")]);
   },
 
   async "two-claims"({ start, send }) {
@@ -87,11 +105,19 @@ const DRILLS = {
   },
 };
 
+/** @param {string} what @param {() => Promise<boolean | undefined>} hasCome */
+async function waitFor(what, hasCome) {
+  const deadline = Date.now() + PATIENCE_MS;
+  while (!(await hasCome())) {
+    if (Date.now() > deadline) throw new Error(`“${what}” never came`);
+    await setTimeout(25);
+  }
+}
+
 /** @param {import("floorkeeper/server").Database} database @param {string} id */
 function createStage(database, id) {
   /** @type {import("floorkeeper/server").Authority} */
   let authority;
-  let fenced = true;
   /** @type {number | undefined} */
   let restartedAfter;
   /** @param {import("floorkeeper/dm").ConversationEvent} event */
@@ -103,7 +129,6 @@ function createStage(database, id) {
     async start(ports) {
       restartedAfter = (await authority?.audit(id))?.length;
       await authority?.close();
-      fenced = !ports?.chat;
       authority = await createAuthority({
         database,
         schema: "floorkeeper_drills",
@@ -118,16 +143,13 @@ function createStage(database, id) {
       await send({ type: "USER_MESSAGE", messageId: "m1", text: "Where is my order?" });
     },
     /** @param {string} type */
-    async until(type) {
-      const deadline = Date.now() + PATIENCE_MS;
-      while (!(await authority.audit(id)).some(({ event }) => event.type === type)) {
-        if (Date.now() > deadline) throw new Error(`${type} never came`);
-        await setTimeout(25);
-      }
-    },
+    until: (type) => waitFor(type, async () => (await authority.audit(id)).some(({ event }) => event.type === type)),
+    /** @param {string} words */
+    untilShown: (words) =>
+      waitFor(words, async () => (await authority.view(id))?.messages.at(-1)?.text.includes(words)),
     async result() {
       return {
-        log: await logOf(authority, id, { fenced }),
+        audit: await authority.audit(id),
         restartedAfter,
         messages: (await authority.view(id))?.messages,
       };

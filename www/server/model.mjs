@@ -4,14 +4,15 @@ import { Hono } from "hono";
 import { bodyLimit } from "hono/body-limit";
 
 /** @typedef {{ baseUrl: string, apiKey?: string }} Service */
-/** @typedef {Service & { model?: string, moderation?: string }} Llm */
+/** @typedef {Service & { model?: string, moderation?: string, lacksTools?: boolean }} Llm */
 
-const SYSTEM = "You answer a shop's direct messages, in one or two short sentences.";
+const SYSTEM = "You answer a shop's direct messages, in two or three short sentences.";
 
 /** The DM's ports. Moderation stays scripted unless its model is named, as most servers have none. @param {Llm} llm */
-export function realPorts({ moderation, model, ...server }) {
+export function realPorts({ moderation, model, lacksTools, ...server }) {
   return {
     model: createDraftingModel({ ...server, model: model || undefined, system: SYSTEM }),
+    ...(lacksTools && { tools: {} }),
     ...(moderation && { moderation: createModeration({ ...server, model: moderation }) }),
   };
 }
@@ -53,7 +54,18 @@ async function forward(c, { baseUrl, apiKey }, path, body) {
   if (answer?.ok && answer.body) {
     return c.body(answer.body, 200, { "content-type": answer.headers.get("content-type") ?? "text/event-stream" });
   }
-  // The server's own error may quote the key.
-  await answer?.body?.cancel();
-  return c.json({ error: { code: answer ? `upstream_${answer.status}` : "upstream_unreachable" } }, 502);
+  return answer ? withoutKey(answer, apiKey) : c.json({ error: { code: "upstream_unreachable" } }, 502);
+}
+
+/**
+ * Passes a refusal on. The page's adapter needs its status and cause, to retry or to ask again with fewer turns.
+ * @param {Response} refusal @param {string | undefined} apiKey
+ */
+async function withoutKey(refusal, apiKey) {
+  const { status } = refusal;
+  const cause = await refusal.text();
+  // A refusal of the key may quote a part of it, which no search would find.
+  if (status === 401 || status === 403) return Response.json({ error: { code: "key_refused" } }, { status });
+  const headers = [...refusal.headers].filter(([name]) => name.startsWith("retry-after"));
+  return new Response(apiKey ? cause.replaceAll(apiKey.trim(), "[key]") : cause, { status, headers });
 }

@@ -2,31 +2,34 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { getRequestListener } from "@hono/node-server";
-import { createAuthority } from "floorkeeper/server";
 import { Hono } from "hono";
 import { csrf } from "hono/csrf";
 import { secureHeaders } from "hono/secure-headers";
-import { openDatabase } from "./database.mjs";
+import pg from "pg";
+import { startDms } from "./dm.mjs";
 import { createDrills } from "./drills.mjs";
-import { logOf } from "./log.mjs";
 import { modelRoute, realPorts, speechRoutes } from "./model.mjs";
 import { buildPage } from "./page.mjs";
-import { pictureRoutes } from "./pictures.mjs";
-import { bringCustomers, scriptedPorts } from "./scripted.mjs";
+import { scriptedPorts } from "./scripted.mjs";
 
 /**
- * A server for both audio routes, the names of its models, and the detector for the page.
- * @typedef {import("./model.mjs").Service & { voice: string, recognizer: string, vad: import("./page.mjs").Vad }} RealSpeech
+ * A server for both audio routes, and the names of its models.
+ * @typedef {import("./model.mjs").Service & { voice: string, recognizer: string }} RealSpeech
  */
 
-/** @type {Record<string, string>} */
-const AGENTS = { "agent-a": "Demo agent A", "agent-b": "Demo agent B" };
-
-/** Believes a header. A real app checks its own session here. @type {import("floorkeeper/server").HandlerConfig["authenticate"]} */
-function authenticate(request, { conversationId }) {
-  const name = request.headers.get("x-demo-identity") ?? "";
-  if (Object.hasOwn(AGENTS, name)) return { role: "agent", agentId: name, agentLabel: AGENTS[name] };
-  return name === "user" && conversationId ? { role: "user", conversationId } : null;
+/** One database for the live DMs and the drills. The embedded one starts empty each time. @param {string} [url] */
+async function openDatabase(url) {
+  if (!url) {
+    const { PGlite } = await import("@electric-sql/pglite");
+    const database = await PGlite.create();
+    return { database, label: "embedded PGlite", close: () => database.close() };
+  }
+  const database = new pg.Pool({ connectionString: url, connectionTimeoutMillis: 30_000 });
+  database.on("error", (error) => console.error(`PostgreSQL: ${error.message}`));
+  await database.query("select 1").catch((error) => {
+    throw new Error(`Cannot use the database at DATABASE_URL: ${error.message || error.code}`);
+  });
+  return { database, label: "PostgreSQL", close: () => database.end() };
 }
 
 /**
@@ -35,21 +38,13 @@ function authenticate(request, { conversationId }) {
  * @param {string} [config.databaseUrl] Without it the database is embedded.
  * @param {import("./model.mjs").Llm} [config.llm] Without it the model is scripted.
  * @param {RealSpeech} [config.speech] Without it the voice page is scripted, or uses the browser's own engines.
- * @param {() => Promise<unknown>} [config.think] How long the scripted DM model takes.
+ * @param {(word: string) => Promise<unknown>} [config.pace] Is awaited before each word of the scripted DM model's.
  */
-export async function startDemo({ port = 0, databaseUrl, llm, speech, think } = {}) {
+export async function startDemo({ port = 0, databaseUrl, llm, speech, pace } = {}) {
   const real = llm && realPorts(llm);
-  const files = await buildPage(speech?.vad);
+  const files = await buildPage();
   const { database, label, close: closeDatabase } = await openDatabase(databaseUrl);
-  const authority = await createAuthority({
-    database,
-    schema: "floorkeeper_demo",
-    escalation: { phrases: ["refund"] },
-    ...scriptedPorts(think),
-    ...real,
-  });
-  // A browser has six connections to a host, and one window of the demo plays three parties, who each hold a request.
-  const handleDm = authority.handler({ authenticate, holdMs: 700 });
+  const dms = await startDms(database, { ...scriptedPorts(pace), ...real });
   const drills = createDrills(database);
   const setup = {
     database: label,
@@ -65,15 +60,13 @@ export async function startDemo({ port = 0, databaseUrl, llm, speech, think } = 
   );
   const contentSecurityPolicy = {
     defaultSrc: ["'self'"],
-    scriptSrc: ["'self'", "'wasm-unsafe-eval'"],
-    imgSrc: ["'self'", "data:"],
+    // The listener's audio worklet and the inspector's worker both start from a blob.
+    scriptSrc: ["'self'", "'wasm-unsafe-eval'", "blob:"],
+    imgSrc: ["'self'", "data:", "blob:"],
   };
   app.use(csrf(), secureHeaders({ contentSecurityPolicy, strictTransportSecurity: false }));
   app.get("/api/setup", (c) => c.json(setup));
-  app.all("/api/dm/*", (c) => handleDm(c.req.raw));
-  app.route("/api/pictures", pictureRoutes());
-  app.post("/api/customers", (c) => bringCustomers(authority).then(() => c.body(null, 204)));
-  app.get("/api/log", async (c) => c.text(await logOf(authority, c.req.query("dm") ?? "", { fenced: true })));
+  app.route("/api", dms.routes);
   app.post("/api/drills/:name", async (c) => c.json(await drills.run(c.req.param("name"))));
   if (llm) app.route("/api/llm", modelRoute(llm));
   if (speech) app.route("/api/llm", speechRoutes(speech));
@@ -81,12 +74,12 @@ export async function startDemo({ port = 0, databaseUrl, llm, speech, think } = 
     const file = files.get(c.req.path === "/" ? "/index.html" : c.req.path);
     return file ? c.body(file.bytes, 200, { "content-type": file.type }) : c.notFound();
   });
-  app.onError((error, c) => ("getResponse" in error ? error.getResponse() : c.text(error.message, 400)));
+  app.onError((error, c) => ("getResponse" in error ? error.getResponse() : c.text(error.message, 500)));
 
   const server = createServer(getRequestListener(app.fetch, { overrideGlobalObjects: false }));
   async function close() {
     server.close().closeAllConnections();
-    await Promise.all([authority.close(), drills.idle()]);
+    await Promise.all([dms.close(), drills.idle()]);
     await closeDatabase();
   }
   await once(server.listen(port, "127.0.0.1"), "listening");

@@ -1,9 +1,24 @@
-import type { ReactNode } from "react";
-import { useKept } from "./use-kept.js";
+import { type MouseEvent, type ReactNode, useRef, useState } from "react";
+
+/** A second key press within this time is the keyboard's double-click. */
+const DOUBLE_PRESS_MS = 500;
+
+/** A ref for a control that may vanish while it has the focus. The focus then moves to the box around it. */
+export function keepFocusNear(control: HTMLElement | null) {
+  return () => {
+    if (document.activeElement !== control) return;
+    const boxes: HTMLElement[] = [];
+    for (let box = control?.parentElement; box; box = box.parentElement) {
+      if (box.hasAttribute("tabindex")) boxes.push(box);
+    }
+    // React removes the control after this, and perhaps some of the boxes too.
+    queueMicrotask(() => boxes.find((box) => box.isConnected)?.focus({ preventScroll: true }));
+  };
+}
 
 interface ButtonProps {
   enabled?: boolean;
-  kind?: "primary" | "chip";
+  kind?: "primary" | "chip" | "link";
   /** Each click of a double-click counts, as on a button that steps. */
   repeats?: boolean;
   onClick(): void;
@@ -12,15 +27,40 @@ interface ButtonProps {
 
 /** It stays focusable while it is off, so that a keyboard user keeps their place when an action lapses. */
 export function Button({ enabled = true, kind, repeats, onClick, children }: ButtonProps) {
+  const pressedAt = useRef(-Infinity);
+  function press({ detail: clicks, timeStamp }: MouseEvent): void {
+    const isDouble = clicks > 1 || (clicks === 0 && timeStamp - pressedAt.current < DOUBLE_PRESS_MS);
+    pressedAt.current = timeStamp;
+    if (enabled && (repeats || !isDouble)) onClick();
+  }
   return (
-    <button
-      type="button"
-      className={kind}
-      aria-disabled={!enabled}
-      onClick={({ detail }) => enabled && (repeats || detail < 2) && onClick()}
-    >
+    <button ref={keepFocusNear} type="button" className={kind} aria-disabled={!enabled} onClick={press}>
       {children}
     </button>
+  );
+}
+
+interface FileButtonProps {
+  accept?: string;
+  onPick(file: File): void;
+  children: ReactNode;
+}
+
+export function FileButton({ accept, onPick, children }: FileButtonProps) {
+  return (
+    <label className="button">
+      {children}
+      <input
+        type="file"
+        className="unseen"
+        accept={accept}
+        onChange={({ target }) => {
+          if (target.files?.[0]) onPick(target.files[0]);
+          // Picking the same file again must also count as a change.
+          target.value = "";
+        }}
+      />
+    </label>
   );
 }
 
@@ -46,32 +86,32 @@ interface ComposerProps {
   action?: string;
   /** Under this name, what was typed outlives the field and a reload. */
   keptAs?: string;
-  enabled: boolean;
-  /** Says whether the text was taken. If it was not, it returns to the field. */
-  onSend(text: string): boolean | Promise<boolean>;
+  /** Dims the button. `onSend` is still called, so that it can say why the text cannot be sent. */
+  enabled?: boolean;
+  /** Says whether the text was taken. If it was not, it stays in the field. */
+  onSend(text: string): boolean;
+  onType?(): void;
+  children?: ReactNode;
 }
 
-export function Composer({ label, action = "Send", keptAs, enabled, onSend }: ComposerProps) {
-  const [text, setText] = useKept(keptAs, "");
-  async function send() {
-    if (!enabled || !text.trim()) return;
-    setText(() => "");
-    if (!(await onSend(text))) setText((newer) => `${text} ${newer}`.trim());
+export function Composer({ label, action = "Send", keptAs, enabled = true, onSend, onType, children }: ComposerProps) {
+  const [text, setText] = useState(() => (keptAs && sessionStorage.getItem(keptAs)) ?? "");
+  function change(next: string): void {
+    setText(next);
+    if (keptAs && next) sessionStorage.setItem(keptAs, next);
+    else if (keptAs) sessionStorage.removeItem(keptAs);
+    if (next) onType?.();
   }
   return (
     <form
       className="composer"
       onSubmit={(event) => {
         event.preventDefault();
-        void send();
+        if (text.trim() && onSend(text)) change("");
       }}
     >
-      <input
-        aria-label={label}
-        placeholder={label}
-        value={text}
-        onChange={({ target: { value } }) => setText(() => value)}
-      />
+      <input aria-label={label} placeholder={label} value={text} onChange={({ target }) => change(target.value)} />
+      {children}
       <button type="submit" className="primary" aria-disabled={!enabled}>
         {action}
       </button>
@@ -94,5 +134,3 @@ export function Problem({ children }: { children: string | undefined }) {
     </p>
   );
 }
-
-export const describeError = (error: unknown) => (error instanceof Error ? error.message : String(error));

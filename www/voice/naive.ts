@@ -1,50 +1,53 @@
-import type { Turn } from "floorkeeper/voice";
-import type { VoiceStep } from "../inspector/log.js";
+// What an app keeps if it stores the recognizer's latest words and all that the model writes.
+import type { VoiceStep } from "../inspector/rows.js";
 
-/** A message of the naive transcript, split where the committed context stops agreeing. */
-export interface NaiveMessage {
+interface NaiveMessage {
   key: number;
   role: "user" | "assistant";
-  kept: string;
-  extra: string;
+  turnId: string;
+  text: string;
+  /** How much of `text` is also in floorkeeper's context. */
+  kept: number;
 }
 
-/** What an app keeps if it stores the recognizer's latest words and all that the model writes. */
+/** So many words in a row count as a quotation. */
+const QUOTED_WORDS = 3;
+
 export function naiveTranscript(steps: readonly VoiceStep[]): NaiveMessage[] {
-  const entries = new Map<string, { key: number; role: NaiveMessage["role"]; turnId: string; text: string }>();
+  const messages = new Map<string, Omit<NaiveMessage, "kept"> & { committed(): string | undefined }>();
   const finished = new Set<string>();
-  for (const { event, line: key } of steps) {
+  const turns = steps.at(-1)?.state.turns ?? {};
+
+  for (const { event, rejected, state, line: key } of steps) {
     if (event.type === "USER_PARTIAL" || event.type === "USER_FINAL") {
       const { turnId, text } = event;
-      entries.set(finished.has(turnId) ? `again ${key}` : `said ${turnId}`, { key, role: "user", turnId, text });
+      // Typed text that was refused is back in its field. It has no turn by which it could be forgotten.
+      if (rejected && !state.turns[turnId]) continue;
+      const isRepeat = finished.has(turnId);
+      const committed = () => (isRepeat ? "" : turns[turnId]?.userText);
+      messages.set(isRepeat ? `again ${key}` : `said ${turnId}`, { key, role: "user", turnId, text, committed });
       if (event.type === "USER_FINAL") finished.add(turnId);
     } else if (event.type === "MODEL_DELTA") {
       const { turnId, requestId } = event;
-      const entry = entries.get(requestId) ?? { key, role: "assistant", turnId, text: "" };
-      entries.set(requestId, { ...entry, text: entry.text + event.text });
+      const committed = () => heardOf(steps, turnId, requestId);
+      const reply = messages.get(requestId) ?? { key, role: "assistant", turnId, text: "", committed };
+      messages.set(requestId, { ...reply, text: reply.text + event.text });
     }
   }
 
-  const turns = steps.at(-1)?.state.turns ?? {};
-  /** For each role and turn, the committed texts that no message has accounted for yet. */
-  const unclaimed = new Map<string, string[]>();
-  return [...entries.values()].flatMap(({ key, role, turnId, text: whole }) => {
-    const turn = turns[turnId];
-    if (turn?.forgotten) return [];
-    const committed = unclaimed.get(role + turnId) ?? committedTexts(role, turn);
-    const text = whole.trim();
-    const length = keptLength(text, committed[0]?.trim() ?? "");
-    unclaimed.set(role + turnId, committed.slice(length > 0 ? 1 : 0));
-    return { key, role, kept: text.slice(0, length), extra: text.slice(length) };
-  });
+  return [...messages.values()]
+    .filter(({ turnId }) => !turns[turnId]?.forgotten)
+    .map(({ committed, ...message }) => {
+      const text = message.text.trim();
+      return { ...message, text, kept: keptLength(text, committed()?.trim() ?? "") };
+    });
 }
 
-function committedTexts(role: NaiveMessage["role"], turn: Turn | undefined): string[] {
-  const { userText = "", rounds = [], deliveredAssistantText, assistantDraft = "", reply } = turn ?? {};
+/** What the user was given of one request's reply. A retry replaces the request, so its last state is looked up. */
+function heardOf(steps: readonly VoiceStep[], turnId: string, requestId: string): string | undefined {
+  const turn = steps.findLast(({ state }) => state.turns[turnId]?.requestId === requestId)?.state.turns[turnId];
   // A reply that still plays has committed nothing yet, so it shows what an interruption now would keep.
-  return role === "user"
-    ? [userText]
-    : [...rounds, deliveredAssistantText ?? assistantDraft.slice(0, reply?.heard ?? 0)].filter(Boolean);
+  return turn?.deliveredAssistantText ?? turn?.assistantDraft?.slice(0, turn.reply?.heard ?? 0);
 }
 
 /** How much of `text` was committed. A model's markdown is not spoken, so the words are looked for one by one. */
@@ -58,3 +61,29 @@ function keptLength(text: string, committed: string): number {
   }
   return end + text.slice(end).search(/\s|$/);
 }
+
+/** The other turns that repeat words of this one. Forgetting it would leave those words on the page. */
+export function turnsQuoting(steps: readonly VoiceStep[], turnId: string): string[] {
+  const messages = naiveTranscript(steps);
+  // What was kept is a source of its own, because a reply that was cut early is quoted by fewer words.
+  const sources = messages
+    .filter((message) => message.turnId === turnId)
+    .flatMap(({ text, kept }) => [wordsOf(text), wordsOf(text.slice(0, kept))])
+    .filter((words) => words.length > 0);
+  const quotes = (text: string) =>
+    sources.some((source) => {
+      const length = Math.min(QUOTED_WORDS, source.length);
+      const runs = new Set(runsOf(source, length));
+      return runsOf(wordsOf(text), length).some((run) => runs.has(run));
+    });
+  const others = messages.filter((message) => message.turnId !== turnId && quotes(message.text));
+  return [...new Set(others.map((message) => message.turnId))];
+}
+
+function wordsOf(text: string): string[] {
+  const segments = new Intl.Segmenter(undefined, { granularity: "word" }).segment(text.toLowerCase());
+  return [...segments].filter(({ isWordLike }) => isWordLike).map(({ segment }) => segment);
+}
+
+const runsOf = (words: string[], length: number) =>
+  words.slice(length - 1).map((_, start) => words.slice(start, start + length).join(" "));

@@ -1,15 +1,13 @@
 import { useEffect, useMemo, useState } from "react";
 import { Inspector } from "../inspector/inspector.js";
-import type { VoiceStep } from "../inspector/log.js";
-import { Intro } from "../shared/intro.js";
-import type { Setup } from "../shared/setup.js";
-import { Comparison } from "./comparison.js";
+import { rowsOfLog, type VoiceStep } from "../inspector/rows.js";
+import { Intro } from "../shared/layout.js";
+import type { Setup } from "../shared/server.js";
 import { Conversation } from "./conversation.js";
-import { FaultSwitches } from "./fault-switches.js";
+import { FaultSwitches } from "./faults.js";
 import { createRig, DEFAULTS } from "./rig.js";
-import { Waterfall } from "./waterfall.js";
-import { Waveform } from "./waveform.js";
-import type { DrawnPiece } from "./waveform-store.js";
+import { Comparison, Waterfall } from "./step-cards.js";
+import { type DrawnPiece, Waveform } from "./waveform.js";
 
 export function VoicePage({ setup }: { setup: Setup }) {
   const [visit, setVisit] = useState(0);
@@ -20,13 +18,13 @@ export function VoicePage({ setup }: { setup: Setup }) {
 function Visit({ setup, onEnd }: { setup: Setup; onEnd(): void }) {
   const [steps, setSteps] = useState<VoiceStep[]>([]);
   const [settings, onSettings] = useState(DEFAULTS);
-  const [problem, setProblem] = useState<string>();
+  const [problem, onProblem] = useState<string>();
   const [replies, onWaveform] = useState<DrawnPiece[][]>([]);
   const [rig] = useState(() => {
     const onStep = (step: VoiceStep) => setSteps((earlier) => [...earlier, step]);
-    return createRig(setup, { onSettings, onStep, onProblem: setProblem, onWaveform });
+    return createRig(setup, { onSettings, onStep, onProblem, onWaveform });
   });
-  const log = useMemo(() => ({ reducer: "voice" as const, steps }), [steps]);
+  const rows = useMemo(() => rowsOfLog({ reducer: "voice", initialState: rig.initialState, steps }), [rig, steps]);
   const canPlayAloud = useBrowserVoices() || setup.speech !== undefined;
   useEffect(() => rig.configure({ isAloud: canPlayAloud }), [rig, canPlayAloud]);
 
@@ -51,6 +49,7 @@ function Visit({ setup, onEnd }: { setup: Setup; onEnd(): void }) {
           rig={rig}
           setup={setup}
           settings={settings}
+          steps={steps}
           canPlayAloud={canPlayAloud}
           problem={problem}
           onRestart={restart}
@@ -62,7 +61,7 @@ function Visit({ setup, onEnd }: { setup: Setup; onEnd(): void }) {
         <FaultSwitches faults={settings.faults} onChange={(faults) => rig.configure({ faults })} />
         <Waterfall steps={steps} />
       </div>
-      <Inspector live={log} toFile={() => rig.toFile(steps)} />
+      <Inspector live={rows} toFile={() => rig.toFile(steps)} />
     </>
   );
 }

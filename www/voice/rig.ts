@@ -1,28 +1,29 @@
+// The page's voice session, and the switches that choose between its real and scripted ports.
+import { createTranscriber, createVoiceModel } from "floorkeeper/adapters/openai-compatible";
+import * as webSpeech from "floorkeeper/adapters/web-speech";
+import { createListener } from "floorkeeper/listen";
 import { createRecorder, createScriptedVoice } from "floorkeeper/testing";
 import {
   createVoiceSession,
+  type Event,
   emptySession,
   type Options,
-  type Playback,
   type RecognitionRequest,
-  type Sentence,
   step,
 } from "floorkeeper/voice";
-import type { VoiceStep } from "../inspector/log.js";
-import { describeError } from "../shared/controls.js";
-import type { Setup } from "../shared/setup.js";
+import type { VoiceStep } from "../inspector/rows.js";
+import { describeError, ENDPOINT, type Setup } from "../shared/server.js";
 import type { ChosenFaults } from "./faults.js";
 import { createPausableClock } from "./pausable-clock.js";
 import { CONTINUE_PROMPT, reply } from "./script.js";
-import { createServices } from "./services.js";
-import { isInTrouble } from "./status-bar.js";
-import { createWaveformStore, type DrawnPiece } from "./waveform-store.js";
+import { createSwitchableSpeech } from "./speech.js";
+import { createWaveformStore, type DrawnPiece } from "./waveform.js";
 
 export interface Settings {
   faults: ChosenFaults;
   isAloud: boolean;
-  /** The voice detector takes a moment to load. */
-  microphone: "off" | "starting" | "on";
+  /** `failed` is off, until the user asks to listen again. */
+  microphone: "off" | "starting" | "on" | "failed";
   isStepping: boolean;
 }
 
@@ -31,11 +32,26 @@ export const DEFAULTS: Settings = { faults: {}, isAloud: false, microphone: "off
 /** Only the scripted voice can be stepped through or broken. */
 export const isAudible = ({ isAloud, isStepping, faults }: Settings) => isAloud && !isStepping && !faults.speech;
 
+export const isMicrophoneOn = ({ microphone }: Settings) => microphone === "starting" || microphone === "on";
+
 const SYSTEM = "You are a friendly travel companion. Answer in three short spoken sentences.";
+
+/** With each of these events the user has left the last failure behind. */
+const MOVING_ON: Event["type"][] = [
+  "USER_FINAL",
+  "RETRY_MODEL",
+  "RETRY_SPEECH",
+  "CONTINUE_REPLY",
+  "TEXT_DELIVERED",
+  "RECOGNITION_RESTARTED",
+  "FORGET",
+  "LEFT",
+];
 
 interface Hooks {
   onSettings(settings: Settings): void;
   onStep(step: VoiceStep): void;
+  /** What a port threw, or nothing once that is old news. */
   onProblem(problem: string | undefined): void;
   onWaveform(replies: DrawnPiece[][]): void;
 }
@@ -46,15 +62,29 @@ export function createRig(setup: Setup, { onSettings, onStep, onProblem, onWavef
   // The model is slow enough to be cut off while it still writes.
   const scripted = createScriptedVoice({ clock, reply, prepare: false, timing: { modelWordMs: 150 } });
   const waveform = createWaveformStore(onWaveform);
-  const real = createServices(setup, {
-    onAudio: waveform.draw,
-    onMicrophoneReady: () => configure({ microphone: "on" }),
+  const realModel = setup.model && createVoiceModel(ENDPOINT);
+  const realRecognition = setup.speech
+    ? createListener({
+        transcribe: createTranscriber(ENDPOINT),
+        onReady: () => configure({ microphone: "on" }),
+      })
+    : webSpeech.createRecognition();
+  const silentVoice = scripted.ports.speech;
+  const speech = createSwitchableSpeech({
+    silentVoice: {
+      ...silentVoice,
+      play(playback) {
+        inject("speech");
+        return silentVoice.play(playback);
+      },
+    },
+    endpoint: setup.speech && ENDPOINT,
+    waveform,
   });
+  /** The phrases that the scripted speaker is saying now. */
+  const uttering = new Set<string>();
   const options: Options = {
-    bargeIn: "pause",
-    backchannels: ["mm-hm", "uh-huh", "okay"],
-    speakable: true,
-    earlyClause: true,
+    // Some of the browser's voices give no word times, and an estimate serves the comparison better than nothing.
     commitEstimated: true,
     // Real services may be slow, and nobody wants to wait long for a scripted timeout.
     listeningMs: setup.speech ? 20_000 : 8000,
@@ -63,7 +93,8 @@ export function createRig(setup: Setup, { onSettings, onStep, onProblem, onWavef
   };
   let settings = DEFAULTS;
   let syncMicrophone = () => {};
-  let state = emptySession(options);
+  const initialState = emptySession(options);
+  let state = initialState;
   let line = 0;
 
   /** Passes on the fault that is switched on for this port, and says whether there is one. */
@@ -80,8 +111,10 @@ export function createRig(setup: Setup, { onSettings, onStep, onProblem, onWavef
     const outcome = step(state, event);
     state = outcome.state;
     onStep({ line, event, ...outcome });
+    if (!outcome.rejected && MOVING_ON.includes(event.type)) onProblem(undefined);
     if (event.type === "FORGET") waveform.forget(event.turnId);
-    if (event.type === "RECOGNITION_FAILED" || event.type === "LEFT") configure({ microphone: "off" });
+    if (event.type === "RECOGNITION_FAILED" && isMicrophoneOn(settings)) configure({ microphone: "failed" });
+    if (event.type === "LEFT") configure({ microphone: "off" });
   }
 
   /** Runs the real recognizer beside the scripted one, whenever the microphone is switched on. */
@@ -90,11 +123,11 @@ export function createRig(setup: Setup, { onSettings, onStep, onProblem, onWavef
       let run: AbortController | undefined;
       syncMicrophone = async () => {
         run?.abort();
-        if (settings.microphone === "off" || request.signal.aborted) return;
+        if (!isMicrophoneOn(settings) || request.signal.aborted) return;
         run = new AbortController();
         const signal = AbortSignal.any([request.signal, run.signal]);
         try {
-          await real.recognition.start({ ...request, signal });
+          await realRecognition.start({ ...request, signal });
         } catch (error) {
           if (!signal.aborted) fail(error);
         }
@@ -103,34 +136,20 @@ export function createRig(setup: Setup, { onSettings, onStep, onProblem, onWavef
     });
   }
 
-  /** Only the server's voice prepares a piece. It then plays it too, whatever is switched meanwhile. */
-  function prepare(sentence: Sentence) {
-    if (!real.serverVoice || !isAudible(settings)) return undefined;
-    waveform.expect(sentence);
-    return real.serverVoice.prepare(sentence);
-  }
-
-  async function play(playback: Playback): Promise<unknown> {
-    if (!real.serverVoice || !playback.prepared) {
-      inject("speech");
-      return ((isAudible(settings) && real.browserVoice) || scripted.ports.speech).play(playback);
-    }
-    return real.serverVoice.play({
-      ...playback,
-      onProgress(heard, options) {
-        waveform.hear(playback, heard);
-        playback.onProgress(heard, options);
-      },
-    });
-  }
-
   function configure(change: Partial<Settings>): void {
     settings = { ...settings, ...change };
     onSettings(settings);
     clock.setPaused(settings.isStepping);
+    speech.setAloud(isAudible(settings));
   }
 
-  const realVoice = real.serverVoice ?? real.browserVoice;
+  function setMicrophone(isOn: boolean): void {
+    const wanted = setup.speech ? "starting" : "on";
+    configure({ microphone: isOn ? wanted : "off" });
+    syncMicrophone();
+    if (isOn) session.start();
+  }
+
   const session = createVoiceSession({
     clock,
     options,
@@ -138,29 +157,20 @@ export function createRig(setup: Setup, { onSettings, onStep, onProblem, onWavef
     record: createRecorder({ redact: false, write: follow }),
     onError: (error, { source }) => onProblem(`The ${source} port threw: ${describeError(error)}`),
     recognition: { start: (request) => Promise.all([scripted.ports.recognition.start(request), listen(request)]) },
-    model: { complete: (request) => ((!inject("model") && real.model) || scripted.ports.model).complete(request) },
-    speech: {
-      prepare,
-      play,
-      pause: () => [scripted.ports.speech.pause?.(), realVoice?.pause?.()],
-      resume: () => [scripted.ports.speech.resume?.(), realVoice?.resume?.()],
-      unlock: () => settings.isAloud && realVoice?.unlock?.(),
-    },
+    model: { complete: (request) => ((!inject("model") && realModel) || scripted.ports.model).complete(request) },
+    speech: speech.port,
   });
-  session.subscribe(() => isInTrouble(session.getView()) || onProblem(undefined));
 
   return {
     session,
+    initialState,
     configure,
-    setMicrophone(isOn: boolean): void {
-      const wanted = setup.speech ? "starting" : "on";
-      configure({ microphone: isOn ? wanted : "off" });
-      syncMicrophone();
-      if (isOn) session.start();
-    },
+    setMicrophone,
+    /** Restarts the recognizer, and asks for the microphone again if that is what failed. */
+    listenAgain: () => (settings.microphone === "failed" ? setMicrophone(true) : session.start()),
     close(): void {
       session.close();
-      real.serverVoice?.close();
+      speech.close();
     },
     /** The events so far as a log, with their text redacted. */
     toFile(steps: readonly VoiceStep[]): string {
@@ -170,11 +180,14 @@ export function createRig(setup: Setup, { onSettings, onStep, onProblem, onWavef
       copy.close();
       return record.text();
     },
-    /** Has the scripted recognizer hear an utterance. */
-    utter({ text, heardAs = text }: { text: string; heardAs?: string }): void {
+    /** Has the scripted speaker say a phrase, unless they are still saying it. */
+    async utter({ text, heardAs = text }: { text: string; heardAs?: string }): Promise<void> {
+      if (uttering.has(text)) return;
+      uttering.add(text);
       session.start();
       inject("recognition");
-      void scripted.speak(heardAs, { final: text });
+      await scripted.speak(heardAs, { final: text });
+      uttering.delete(text);
     },
     /** Moves the paused clock on until the next event. */
     async stepOnce(): Promise<void> {

@@ -1,5 +1,6 @@
 import type { SessionView, TranscriptTurn } from "floorkeeper/voice";
-import { Scroller } from "../shared/scroller.js";
+import { Button } from "../shared/controls.js";
+import { Scroller } from "../shared/layout.js";
 
 export function Transcript({ view, onForget }: { view: SessionView; onForget(turnId: string): void }) {
   const { transcript, draft, turnId, listening } = view;
@@ -44,9 +45,9 @@ function Turn({ turn: { userText, assistantText, deliveredVia, forgotten }, draf
       {userText && (
         <div className="message own">
           <span className="author">You</span>
-          <button type="button" className="link" onClick={({ detail }) => detail < 2 && onForget()}>
+          <Button kind="link" onClick={onForget}>
             Forget
-          </button>
+          </Button>
           <p>{userText}</p>
         </div>
       )}

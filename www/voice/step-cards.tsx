@@ -1,6 +1,45 @@
+// The two cards that are worked out from the session's steps: both histories, and the latencies.
+import type { VoiceSession } from "floorkeeper/voice";
 import { Fragment } from "react";
-import type { VoiceStep } from "../inspector/log.js";
-import { Card } from "../shared/card.js";
+import type { VoiceStep } from "../inspector/rows.js";
+import { Card, Scroller } from "../shared/layout.js";
+import { naiveTranscript } from "./naive.js";
+
+export function Comparison({ session, steps }: { session: VoiceSession; steps: readonly VoiceStep[] }) {
+  return (
+    <Card
+      title="What the model is told next"
+      aside={
+        <span className="note">
+          <del>Struck out</del> is not part of the conversation
+        </span>
+      }
+    >
+      <div className="compare">
+        <h3>A naive app’s transcript</h3>
+        <Scroller label="Naive transcript" className="naive">
+          {naiveTranscript(steps).map(({ key, role, text, kept }) => (
+            <p key={key}>
+              <span className="role">{role}</span>
+              {text.slice(0, kept)}
+              {kept < text.length && <del>{text.slice(kept)}</del>}
+            </p>
+          ))}
+        </Scroller>
+        <h3>floorkeeper’s context</h3>
+        <Scroller label="Committed context" className="committed">
+          {session.context({ system: false }).map(({ role, content }, index) => (
+            // biome-ignore lint/suspicious/noArrayIndexKey: a context's messages have no ids
+            <p key={index}>
+              <span className="role">{role}</span>
+              {content}
+            </p>
+          ))}
+        </Scroller>
+      </div>
+    </Card>
+  );
+}
 
 const STAGES = [
   ["recognition", "Recognition final"],
