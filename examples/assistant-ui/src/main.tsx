@@ -3,7 +3,7 @@ import { connect, type Message } from "floorkeeper/dm";
 import { useConversation } from "floorkeeper/react";
 import { type ReactNode, StrictMode, useEffect } from "react";
 import { createRoot } from "react-dom/client";
-import { type Chat, useFloorkeeperRuntime } from "./runtime.js";
+import { type Chat, isReplying, useFloorkeeperRuntime } from "./runtime.js";
 
 const role = location.search === "?agent" ? "agent" : "user";
 const conversation = connect({
@@ -84,7 +84,7 @@ function App() {
         <ComposerPrimitive.Root>
           <ComposerPrimitive.Input aria-label="Message" onInput={() => chat.typing()} />
           <ComposerPrimitive.Send>Send</ComposerPrimitive.Send>
-          {view.actions.user.includes("cancel_reply") && <ComposerPrimitive.Cancel>Stop</ComposerPrimitive.Cancel>}
+          {isReplying(view) && <ComposerPrimitive.Cancel>Stop</ComposerPrimitive.Cancel>}
         </ComposerPrimitive.Root>
       </ThreadPrimitive.Root>
     </AssistantRuntimeProvider>

@@ -26,13 +26,18 @@ function convertMessage(message: Message): ThreadMessageLike {
   };
 }
 
+/** assistant-ui takes no message during a run, so the wait for a confirmation does not count as one. */
+export function isReplying({ actions, confirmations }: Chat["view"]): boolean {
+  return actions.user.includes("cancel_reply") && confirmations.length === 0;
+}
+
 export function useFloorkeeperRuntime({ view, send, reply, cancelReply }: Chat) {
   const write = view.self?.role === "agent" ? reply : send;
   return useExternalStoreRuntime({
     messages: view.messages,
     convertMessage,
     isLoading: view.connection === "connecting",
-    isRunning: view.actions.user.includes("cancel_reply"),
+    isRunning: isReplying(view),
     // A message that the server does not take shows in `view.unsent`, so nothing waits for it here.
     onNew: async ({ content }) => void write(content.map((part) => (part.type === "text" ? part.text : "")).join("")),
     onCancel: async () => void (await cancelReply()),

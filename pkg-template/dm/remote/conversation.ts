@@ -159,8 +159,8 @@ export class Remote {
   }
 
   /**
-   * Writes an unsent message anew. It keeps its id, so that it cannot be stored twice. Words that
-   * were spoken go as typed, because their turn is over, and under a new id if the turn's first words were stored.
+   * Writes an unsent message anew. It keeps its id, so that it cannot be stored twice. Words that were spoken go as
+   * typed, because their turn is over, and under a new id if the turn's first words were stored.
    */
   private retry(unsentId: string, act: ActOn<Promise<RemoteResult>>): Promise<RemoteResult> {
     const entry = this.unsent(unsentId);

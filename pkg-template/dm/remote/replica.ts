@@ -46,9 +46,9 @@ export class Replica {
     return this.holderOf(messageId)?.get(messageId);
   }
 
-  /** False unless both messages are loaded. */
+  /** For two different messages, it is false unless both are loaded. */
   isAtOrBefore(messageId: string, otherId: string): boolean {
-    return this.placeOf(messageId) <= this.placeOf(otherId);
+    return messageId === otherId || this.placeOf(messageId) < this.placeOf(otherId);
   }
 
   messages(view: View): Message[] {
