@@ -3,7 +3,7 @@ import { test } from "node:test";
 import { setTimeout } from "node:timers/promises";
 import { createRecognizer } from "floorkeeper/adapters/deepgram";
 import { createListener } from "floorkeeper/listen";
-import { serveFlux, WebSocket } from "./providers/flux-server.mjs";
+import { serveFlux, WebSocket } from "./providers/deepgram.mjs";
 import { openSession } from "./support/voice.mjs";
 
 // Node has its own from version 22.

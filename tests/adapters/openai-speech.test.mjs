@@ -84,7 +84,10 @@ describe("the transcriber", () => {
     assert.equal(await call(utterance), "Hello.");
     assert.equal(requests[0].url, "https://api.example/v1/audio/transcriptions");
     const { file, ...fields } = Object.fromEntries(await requests[0].formData());
-    assert.deepEqual([fields, file.name], [{ model: "m", temperature: "0", language: "en" }, "utterance.wav"]);
+    assert.deepEqual(
+      [fields, file.name],
+      [{ model: "m", temperature: "0", response_format: "verbose_json", language: "en" }, "utterance.wav"],
+    );
 
     // Python's `wave` module writes these bytes for the samples, clipped.
     const expected =

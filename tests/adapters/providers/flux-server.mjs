@@ -1,15 +1,14 @@
-// A scripted stand-in for Deepgram's Flux, on loopback. tsc checks each message against the official type.
-import { once } from "node:events";
-import { WebSocket, WebSocketServer } from "ws";
+// A scripted stand-in for one connection to Deepgram's Flux. tsc checks each message against the official type.
 
-export { WebSocket };
+/** @typedef {import("@deepgram/sdk").Deepgram.listen.ListenV2TurnInfo} TurnInfo */
+/** @typedef {import("@deepgram/sdk").Deepgram.listen.ListenV2FatalError} FatalError */
+/** @typedef {import("@deepgram/sdk").Deepgram.listen.ListenV2Connected} Connected */
 
-/** @typedef {import("@deepgram/sdk/listen/v2").ListenV2TurnInfo} TurnInfo */
-/** @typedef {import("@deepgram/sdk/listen/v2").ListenV2FatalError} FatalError */
-/** @typedef {import("@deepgram/sdk/listen/v2").ListenV2Connected} Connected */
-
-/** @param {WebSocket} socket @param {import("node:http").IncomingMessage} request */
-function script(socket, { url = "", headers }) {
+/**
+ * @param {import("node:events").EventEmitter & Pick<WebSocket, "send" | "close">} socket
+ * @param {import("node:http").IncomingMessage} request
+ */
+export function scriptedFlux(socket, { url = "", headers }) {
   let sequence_id = 0;
   /** The adapter's own type must take each of them. @param {TurnInfo | FatalError | Connected} message */
   const send = (message) =>
@@ -40,18 +39,4 @@ function script(socket, { url = "", headers }) {
   });
   send({ type: "Connected", request_id: "r", sequence_id });
   return connection;
-}
-
-/** @param {import("node:test").TestContext} t @param {() => boolean} admits */
-export async function serveFlux(t, admits = () => true) {
-  const server = new WebSocketServer({ host: "127.0.0.1", port: 0, verifyClient: admits });
-  /** @type {ReturnType<typeof script>[]} */
-  const connections = [];
-  server.on("connection", (/** @type {Parameters<typeof script>} */ ...opened) => connections.push(script(...opened)));
-  await once(server, "listening");
-  t.after(() => {
-    for (const { socket } of connections) socket.terminate();
-    server.close();
-  });
-  return { url: `ws://127.0.0.1:${Object(server.address()).port}/v2/listen`, connections };
 }
