@@ -1,6 +1,6 @@
 // Compiles one wasm module into `pkg-template/generated`.
 import { createHash } from "node:crypto";
-import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { output, progress, root, run } from "../lib/run.mjs";
@@ -37,13 +37,42 @@ function rustFlags() {
   ].join("\x1f");
 }
 
-/** @param {string} name */
+/** A digest of all that a module is made from. */
+function sourceDigest() {
+  const folders = ["src", "scripts/build"].flatMap((folder) =>
+    readdirSync(join(root, folder), { recursive: true, encoding: "utf8" }).map((path) => join(folder, path)),
+  );
+  const files = [
+    ...folders.filter((path) => /\.(rs|mjs)$/.test(path)).sort(),
+    "Cargo.toml",
+    "Cargo.lock",
+    "package-lock.json",
+  ];
+  const hash = createHash("sha256").update(output("rustc", ["--version"]) ?? "");
+  for (const file of files) hash.update(file).update(readFileSync(join(root, file)));
+  return hash.digest("hex");
+}
+
+/**
+ * The modules share a target folder, so that their dependencies compile once. Cargo would then compile the crate
+ * again for each module's features on every run, so a module whose sources have not changed is skipped.
+ * @param {string} name
+ */
 export async function buildModule(name) {
+  const [digest, digestPath] = [sourceDigest(), join(work, `${name}.sources`)];
+  const isBuilt = [digestPath, join(generated, `${name}.js`)].every(existsSync);
+  if (isBuilt && readFileSync(digestPath, "utf8") === digest) return;
+  rmSync(digestPath, { force: true });
+  await compile(name);
+  writeFileSync(digestPath, digest);
+}
+
+/** @param {string} name */
+async function compile(name) {
   progress(`Compiling the ${name} module`);
   // The flags name the folder that this unpacks the crates into.
   run("cargo", ["fetch", "--locked", `--target=${WASM_TARGET}`]);
-  // A folder each, or one module's features would make cargo rebuild the other.
-  const target = join(root, "target", name);
+  const target = join(root, "target/modules");
   const cargo = ["rustc", "--locked", "--lib", "--crate-type=cdylib", "--profile=wasm", `--target=${WASM_TARGET}`];
   run("cargo", [...cargo, `--features=wasm-${name}`, `--target-dir=${target}`], {
     env: { ...process.env, CARGO_ENCODED_RUSTFLAGS: rustFlags() },
