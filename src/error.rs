@@ -41,11 +41,8 @@ impl Error {
 
     /// Puts `parent` at the front of the field's path.
     pub(crate) fn within(mut self, parent: &str) -> Self {
-        self.field = if self.field.is_empty() {
-            parent.into()
-        } else {
-            crate::text::joined(&[parent, ".", &self.field])
-        };
+        self.field =
+            if self.field.is_empty() { parent.into() } else { format!("{parent}.{}", self.field) };
         self
     }
 }

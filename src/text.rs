@@ -44,19 +44,3 @@ pub(crate) fn is_unspaced(c: char) -> bool {
         | '\u{ff61}'..='\u{ff9f}'
         | '\u{20000}'..='\u{323af}')
 }
-
-/// `format!` and `concat` would each add kilobytes to the wasm.
-pub(crate) fn joined(parts: &[&str]) -> String {
-    let mut out = String::new();
-    for part in parts {
-        out.push_str(part);
-    }
-    out
-}
-
-/// `to_string` would add the formatting machinery to the wasm.
-pub(crate) fn decimal(number: u32) -> String {
-    let mut digits = if number < 10 { String::new() } else { decimal(number / 10) };
-    digits.push(char::from(b'0' + (number % 10) as u8));
-    digits
-}

@@ -6,7 +6,7 @@
 
 use super::js;
 use crate::id::{ID_TOO_LONG, MAX_ID_UNITS};
-use crate::text::{MAX_TEXT_UNITS, TEXT_TOO_LONG, decimal, units};
+use crate::text::{MAX_TEXT_UNITS, TEXT_TOO_LONG, units};
 use crate::{Error, ErrorCode};
 use js_sys::JsString;
 use serde::de::value::{U16Deserializer, U32Deserializer};
@@ -417,7 +417,7 @@ impl<'de> de::SeqAccess<'de> for Items<'_> {
     fn next_element_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Read<Option<S::Value>> {
         let Some(index) = self.indexes.next() else { return Ok(None) };
         let item = self.list.item(index).and_then(|item| seed.deserialize(self.list.at(&item)));
-        item.map(Some).map_err(|error| error.within(&decimal(index)))
+        item.map(Some).map_err(|error| error.within(&index.to_string()))
     }
 }
 

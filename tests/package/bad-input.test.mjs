@@ -67,7 +67,7 @@ const REFUSED = {
   ],
   invalid_state: [
     ["session", () => voice.restore(`{"text": ${SECRET}`)],
-    ["format", () => voice.restore({ format: 2, turns: SECRET })],
+    ["format", () => voice.restore({ format: 3, turns: SECRET })],
     ["format", () => voice.step({ order: [], turns: {} }, { type: "MUTED" })],
     ["turns.t1", () => voice.restore({ ...said, turns: {} })],
     ["turns.t1", () => voice.view({ ...said, turns: throwingAt("t1") })],
@@ -75,7 +75,7 @@ const REFUSED = {
     ["turns", () => voice.restore({ ...said, turns: { ...said.turns, extra: cyclic } })],
     ["turns.t1.partialText", () => voice.step(withTurn({ partialText: SECRET }), { type: "LEFT" })],
     ["turns.t1.deliveredAssistantText", () => voice.compileContext(withTurn({ deliveredAssistantText: SECRET }))],
-    ["format", storedDm({ format: 2 })],
+    ["format", storedDm({ format: 3 })],
     ["agentId", storedDm({ mode: "human_active" })],
     ["agentId", storedDm({ mode: "ai_ready", agentId: "a" })],
     ["draft", storedDm({ draft: { turnId: "turn:m", text: SECRET } })],
@@ -97,7 +97,7 @@ for (const [code, cases] of Object.entries(REFUSED)) {
 }
 
 test("a newer format is refused with the remedy", () => {
-  assert.throws(storedDm({ format: 2 }), /format is newer than this release reads; upgrade/);
+  assert.throws(storedDm({ format: 3 }), /format is newer than this release reads; upgrade/);
 });
 
 test("input at a limit is accepted", () => {

@@ -99,7 +99,7 @@ impl Dm {
 
 impl Target for Dm {
     fn start(&self, conversation_id: &Value, options: &Value) -> Value {
-        let store = DmStore::create(&to_js(conversation_id), &to_js(options));
+        let store = DmStore::create(&to_js(conversation_id), &to_js(options), None);
         from_js(store.map_err(code).unwrap().snapshot())
     }
 
