@@ -20,6 +20,8 @@ const names = [
   "lists",
   "inbox",
   "stream",
+  "call",
+  "listen",
   "hermes",
 ];
 await runSteps(Object.fromEntries(names.map((name) => [name, () => bench(name)])));

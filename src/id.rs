@@ -20,6 +20,11 @@ impl Id {
         Self::checked(id).map_err(|problem| Error::new(code, "id", problem))
     }
 
+    /// An id that the crate makes up. `prefix` must be short.
+    pub(crate) fn numbered(prefix: &str, number: u32) -> Self {
+        Self(format!("{prefix}{number}").into())
+    }
+
     fn checked(id: &str) -> Result<Self, &'static str> {
         require(!id.is_empty(), ID_EMPTY)?;
         require(!exceeds(id, MAX_ID_UNITS), ID_TOO_LONG)?;

@@ -14,6 +14,7 @@
 mod wire;
 
 pub mod audio;
+pub mod call;
 mod case;
 mod deadline;
 pub mod dm;

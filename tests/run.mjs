@@ -89,6 +89,10 @@ const slow = {
     nodeTests("real-audio", { alone: true });
   },
 
+  "call-audio"() {
+    nodeTests("call-audio");
+  },
+
   "smart-turn"() {
     nodeTests("smart-turn");
   },

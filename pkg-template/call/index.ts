@@ -1,0 +1,3 @@
+export type { CallAction, CallStatusCode } from "../generated/voice.js";
+export type * from "./api.js";
+export { createCall } from "./call.js";
