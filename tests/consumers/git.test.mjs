@@ -4,8 +4,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { pathToFileURL } from "node:url";
 import { root } from "../../scripts/lib/run.mjs";
-import { checkHandoffChat } from "../examples/handoff-chat.mjs";
-import { checkOneExchange } from "../real-audio/stage.mjs";
+import { checkSupportAssistant } from "../examples/support-assistant.mjs";
 import { exec, temporaryFolder } from "../support/programs.mjs";
 import { followTutorial } from "../support/tutorial.mjs";
 import { assertScenario, copyApps } from "./support.mjs";
@@ -21,10 +20,8 @@ const settings = ["user.name=test", "user.email=test@example.invalid", "commit.g
 exec(repository, "git", ...settings.flatMap((setting) => ["-c", setting]), "commit", "--message=Copy the checkout");
 const url = pathToFileURL(repository).href;
 
-for (const [name, check] of Object.entries({ "handoff-chat": checkHandoffChat, "talking-page": checkOneExchange })) {
-  test(`npm builds the package from a git URL, and the ${name} tutorial's app works on it`, (t) =>
-    check(t, followTutorial(name, { install: `git+${url}` })));
-}
+test("npm builds the package from a git URL, and the app of Getting started works on it", (t) =>
+  checkSupportAssistant(t, followTutorial("getting-started", { install: `git+${url}` })));
 
 test("a Rust crate depends on it by git", () => {
   const app = join(copyApps(), "rust");

@@ -1,11 +1,14 @@
 // Follows a tutorial word for word, in an empty folder outside the checkout.
-import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
 import { root } from "../../scripts/lib/run.mjs";
 import { codeBlocks } from "./markdown.mjs";
 import { exec, startServer, temporaryFolder } from "./programs.mjs";
 
-export const stepsOf = (name) => codeBlocks(readFileSync(join(root, `docs/tutorials/${name}.md`), "utf8"));
+function stepsOf(name) {
+  const page = readdirSync(join(root, "docs"), { recursive: true }).find((path) => basename(path) === `${name}.md`);
+  return codeBlocks(readFileSync(join(root, "docs", page), "utf8"));
+}
 
 /**
  * Writes each named file and runs each `sh` block but the last, which `start` runs as the app's server.
