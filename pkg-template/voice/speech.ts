@@ -183,7 +183,7 @@ function createPlayer({ send, report }: Host, speech: SpeechPort, { turnId, requ
     send({ type: "SPEECH_FINISHED", ...ids, end });
   }
 
-  function silence(next: "stopping" | "over" = "over"): void {
+  function silence(next: "stopping" | "over"): void {
     const wasPaused = state === "paused";
     state = next;
     for (const { controller } of queue.splice(0)) controller.abort();
@@ -199,7 +199,8 @@ function createPlayer({ send, report }: Host, speech: SpeechPort, { turnId, requ
 
   return {
     ...ids,
-    silence,
+    /** A player that is stopping still reports where it fell silent. */
+    silence: () => isLive() && silence("over"),
     add(piece: Piece): void {
       piece.onPrepared = advance;
       if (queue.push(piece) === 1) reportQueued(piece);

@@ -344,3 +344,16 @@ test("a bad config is refused by the name of its field", () => {
     assert.throws(() => createVoiceSession(config), { name: "FloorkeeperError", code: "invalid_options", field });
   }
 });
+
+test("a cut reply keeps its last words, though its port settles after the next reply has begun", async (t) => {
+  const { calls, call } = byHand();
+  const { session, clock, said } = rig(t, { model: { complete: () => "One at nine." }, speech: { play: call } });
+  for (const text of ["Trains?", "Wait"]) {
+    session.say(text);
+    await clock.advance(0);
+  }
+  calls[0].onProgress(6);
+  calls[0].resolve();
+  await clock.advance(0);
+  assert.deepEqual([calls.length, said()], [2, ["user: Trains?", "assistant: One at…", "user: Wait"]]);
+});
