@@ -50,7 +50,8 @@ export function createFloorOracle(clock, { bargeIn, options }) {
       const utterance = open.get(turnId);
       open.delete(turnId);
       const { under } = utterance ?? {};
-      const isBackchannel = bargeIn === "pause" && under && !under.includes("?") && !isAsking && FILLERS.includes(text);
+      const isBackchannel =
+        bargeIn !== "interrupt" && under && !under.includes("?") && !isAsking && FILLERS.includes(text);
       // A forgotten reply leaves no text by which to know its echo.
       const isRepeat = text && under?.includes(text) && !forgotten.has(utterance.underTurn);
       const isEcho = options?.ignoreEcho && isRepeat && asked.size === utterance.after.size;

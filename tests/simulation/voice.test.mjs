@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { createVoiceSession } from "floorkeeper/voice";
 import { simulate } from "./runner.mjs";
+import { earlyWorld } from "./voice-early-world.mjs";
 import { voiceWorld, world } from "./voice-world.mjs";
 
 test("the voice coordinator satisfies the oracle, through every failure and recovery", async () => {
@@ -142,3 +143,13 @@ for (const [sin, [create, objection]] of Object.entries(WRONG)) {
     assert.ok(failure.steps.length <= 8, failure.message);
   });
 }
+
+test("with early finals, a turn is one message, and nothing gets out before it is over", async () => {
+  const { outputs, dropped } = await simulate(earlyWorld(createVoiceSession), { events: 8000 });
+  assert.ok(outputs > 100 && dropped > 10, `${outputs} outputs, and ${dropped} dropped replies`);
+});
+
+test("the oracle catches a coordinator that holds a reply for too short a pause", async () => {
+  const failure = await simulate(earlyWorld(withOptions({ turnPauseMs: 1000 })), { events: 8000 }).catch((e) => e);
+  assert.match(failure.cause?.message ?? "no objection", /no finished turn|not one message/);
+});

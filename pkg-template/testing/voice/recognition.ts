@@ -14,8 +14,8 @@ interface Utterance {
   turnId: string;
   heard: string;
   fault: string | undefined;
-  /** Aborts when its turn takes no more words. */
-  ended: AbortSignal | undefined;
+  /** With an early recognizer, it is one segment of its turn. */
+  segment: { segmentId: string } | undefined;
 }
 
 export function scriptRecognition({ clock, timing, faults, recognizer = "streaming" }: Stage) {
@@ -23,8 +23,9 @@ export function scriptRecognition({ clock, timing, faults, recognizer = "streami
     throw new FloorkeeperError("invalid_options", "recognizer", 'must be "streaming", "batch" or "early"');
   }
   const [isBatch, isEarly] = [recognizer !== "streaming", recognizer === "early"];
-  /** With an early recognizer, the latest utterance, whose turn may still be held. */
-  let latest: Utterance | undefined;
+  /** With an early recognizer, the latest turn, which goes on until the session ends it. */
+  let held: { turnId: string; ended: AbortSignal | undefined } | undefined;
+  let segments = 0;
   let current: Run | undefined;
   let talking = 0;
 
@@ -39,16 +40,20 @@ export function scriptRecognition({ clock, timing, faults, recognizer = "streami
       }),
   };
 
-  function open({ emit, newTurnId, turnSignal }: Run): Utterance {
-    const fault = faults.recognition.shift();
-    if (latest && !latest.ended?.aborted) emit({ type: "USER_SPEECH_STARTED", turnId: latest.turnId });
+  /** The turn in which the user begins to talk. */
+  function beginTurn({ emit, newTurnId, turnSignal }: Run): string {
+    if (held && !held.ended?.aborted) emit({ type: "USER_SPEECH_STARTED", turnId: held.turnId });
     // The session may have found just now that the pause was long enough.
-    if (latest && !latest.ended?.aborted) return Object.assign(latest, { fault, heard: `${latest.heard.trimEnd()} ` });
+    if (held && !held.ended?.aborted) return held.turnId;
     const turnId = newTurnId();
     emit({ type: isBatch ? "USER_SPEECH_STARTED" : "TURN_OPENED", turnId });
-    const utterance = { turnId, heard: "", fault, ended: turnSignal?.(turnId) };
-    if (isEarly) latest = utterance;
-    return utterance;
+    if (isEarly) held = { turnId, ended: turnSignal?.(turnId) };
+    return turnId;
+  }
+
+  function open(run: Run): Utterance {
+    const segment = isEarly ? { segmentId: `s${++segments}` } : undefined;
+    return { fault: faults.recognition.shift(), turnId: beginTurn(run), segment, heard: "" };
   }
 
   /** The user makes a sound for each of `sounds`, which is a word or, if empty, a noise. */
@@ -64,15 +69,20 @@ export function scriptRecognition({ clock, timing, faults, recognizer = "streami
     } finally {
       talking--;
     }
-    emit({ type: "USER_SPEECH_ENDED", turnId });
+    emit({ type: "USER_SPEECH_ENDED", turnId, ...utterance.segment });
   }
 
-  function settle({ emit, crash }: Run, { turnId, heard, fault }: Utterance, final: string | undefined): void {
-    const finalEvent = { type: "USER_FINAL", turnId, text: final ?? "", ...(isEarly && { early: true }) } as const;
+  function settle({ emit, crash }: Run, { turnId, segment, heard, fault }: Utterance, final: string | undefined): void {
+    const finalEvent = {
+      type: "USER_FINAL",
+      turnId,
+      text: final ?? "",
+      ...(segment && { ...segment, early: true }),
+    } as const;
     if (fault === "throw") crash(new Error("a scripted failure"));
     else if (fault === "disconnect") emit({ type: "DISCONNECTED" });
     else if (fault === "fail_transcription") emit({ type: "FAILED", turnId, reason: "transcription_failed" });
-    else if (fault !== "hang") emit(final === undefined ? { type: "INTERRUPTED", turnId } : finalEvent);
+    else if (fault !== "hang") emit(final === undefined && !isEarly ? { type: "INTERRUPTED", turnId } : finalEvent);
     if (fault === "double_final") emit(finalEvent);
     if (fault === "late_partial") emit({ type: "USER_PARTIAL", turnId, text: heard });
   }
@@ -113,7 +123,7 @@ export function scriptRecognition({ clock, timing, faults, recognizer = "streami
         const final = options?.final ?? heard;
         return final.trim() ? final : undefined;
       }),
-    cough: () => act([{ sounds: [""], silenceMs: Infinity }], (heard) => heard.trim()),
+    cough: () => act([{ sounds: [""], silenceMs: Infinity }], () => ""),
     isListening: () => current?.signal.aborted === false,
     isUserTalking: () => talking > 0,
   };
