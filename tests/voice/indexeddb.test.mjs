@@ -236,20 +236,22 @@ test("IndexedDB in Chromium", async (t) => {
     });
   }
 
-  await inBrowser("the database that release 0.1.0 wrote opens, and takes new turns", async (page) => {
-    await page.evaluate(
-      async (stored) => {
-        await plant(stored);
-        const app = await launch();
-        await app.ask("More");
-        await app.session.saved();
-      },
-      JSON.parse(readFileSync(fixture, "utf8")),
-    );
-    await page.reload();
-    assert.deepEqual(await page.evaluate(async () => (await launch()).said()), [
-      ...["user: Earlier", "user: Book it", "assistant: null", "tool: 1", REPLY],
-      ...["user: Trains? 🚂", "assistant: The first…", "user: More", REPLY],
-    ]);
-  });
+  for (const name of ["indexeddb-1.json", "indexeddb-1-3c96f80.json"]) {
+    await inBrowser(`the database in ${name} opens, and takes new turns`, async (page) => {
+      await page.evaluate(
+        async (stored) => {
+          await plant(stored);
+          const app = await launch();
+          await app.ask("More");
+          await app.session.saved();
+        },
+        JSON.parse(readFileSync(new URL(`../fixtures/${name}`, import.meta.url), "utf8")),
+      );
+      await page.reload();
+      assert.deepEqual(await page.evaluate(async () => (await launch()).said()), [
+        ...["user: Earlier", "user: Book it", "assistant: null", "tool: 1", REPLY],
+        ...["user: Trains? 🚂", "assistant: The first…", "user: More", REPLY],
+      ]);
+    });
+  }
 });

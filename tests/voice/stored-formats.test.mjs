@@ -1,4 +1,4 @@
-// Each fixture was written by the release that introduced its format. Never rewrite one: add another.
+// Each fixture was written by a release: 8ad18b2, or the one in its name. Never rewrite one: add another.
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
@@ -36,4 +36,26 @@ test("a voice session of format 1 opens whole, and recovers to what was heard", 
 test("a voice log of format 1 replays", () => {
   const spoken = replay(fixture("voice-log-1.jsonl"));
   assert.deepEqual([phases(spoken.steps.at(-1).state), rejections(spoken)], [PHASES, ["wrong_phase"]]);
+});
+
+test("a session of 3c96f80 opens whole, with its paused reply, its call and its open utterance", () => {
+  const stored = JSON.parse(fixture("voice-session-1-3c96f80.json"));
+  const session = voice.restore(stored);
+  assert.deepEqual(session, { ...stored, format: 2, options: { ...session.options, ...stored.options } });
+  const { effects } = voice.step(session, { type: "USER_SAID_NOTHING", turnId: stored.floor.listening[0] });
+  assert.equal(effects[0].type, "RESUME_SPEECH");
+});
+
+test("an option that format 1 left out has the default of its day, and in a coordinator today's", () => {
+  const from = fixture("voice-session-1.json");
+  const session = voice.createVoiceSession({ from });
+  const changed = ({ options }) => [options.speakable, options.earlyClause, options.tellLateResults];
+  assert.deepEqual(changed(voice.restore(from)), [false, false, false]);
+  assert.deepEqual(changed(session.snapshot()), [true, true, true]);
+  session.close();
+});
+
+test("format 2 writes every option, so that a session keeps its rules when a default changes", () => {
+  const { format, options } = voice.emptySession();
+  assert.deepEqual([format, options.ignoreEcho, options.maxToolRounds, options.turnPauseMs], [2, false, 8, 1200]);
 });
