@@ -13,10 +13,15 @@ export const FIRST_WORD_MS = 400 + 6 * 40 + 200 + 300;
 /** A started session on scripted ports and the virtual clock. The test fails if closing it leaves a timer. */
 export function rig(t, { script: scriptOptions, clock = createVirtualClock(), ...config } = {}) {
   const script = createScriptedVoice({ clock, reply: () => REPLY, ...scriptOptions });
+  const { speech } = script.ports;
+  /** Each sentence that the speech port was asked to prepare. */
+  const prepared = [];
+  const prepare = speech.prepare && ((sentence) => prepared.push(sentence) && speech.prepare(sentence));
   const observed = [];
   const errors = [];
   const session = createVoiceSession({
     ...script.ports,
+    speech: { ...speech, prepare },
     clock,
     context: { system: false },
     observe: (observation) => observed.push(observation),
@@ -33,6 +38,7 @@ export function rig(t, { script: scriptOptions, clock = createVirtualClock(), ..
     clock,
     script,
     session,
+    prepared,
     observed,
     errors,
     status: () => session.getView().status.code,

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { createScriptedVoice, createVirtualClock } from "floorkeeper/testing";
+import { LONG, rig } from "./rig.mjs";
 
 /** What the recognizer reports of `act`, as "time turn type text". */
 async function reported(recognizer, act) {
@@ -44,4 +45,15 @@ test("a cough gives no partial, and a blank final", async () => {
 test("an unknown recognizer, or a silence that is no time, is refused", () => {
   assert.throws(() => createScriptedVoice({ recognizer: "whisper" }), { field: "recognizer" });
   assert.throws(() => createScriptedVoice().speak(["To", -1, "York"]), { field: "text" });
+});
+
+test("an utterance is kept if the user mutes between its last word and its final", async (t) => {
+  for (const recognizer of ["streaming", "batch", "early"]) {
+    const { script, session, clock, said } = rig(t, { script: { recognizer } });
+    script.speak("Any trains");
+    await clock.advance(600);
+    session.mute();
+    await clock.advance(LONG);
+    assert.equal(said()[0], "user: Any trains");
+  }
 });

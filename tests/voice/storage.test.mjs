@@ -102,3 +102,19 @@ test("a save that hangs is reported, holds up no reply, and close still offers e
   for (const { resolve } of calls) resolve();
   await saved;
 });
+
+test("a save that lands after the closing one does not bring back a forgotten turn", async (t) => {
+  const stored = createMemoryStorage();
+  const { calls, call } = byHand();
+  const storage = { load: stored.load, save: (change) => call({}).then(() => stored.save(change)) };
+  const { session, clock } = rig(t, { storage });
+  session.say("My PIN is 4711");
+  await clock.advance(0);
+  session.forget(session.getView().turnId);
+  session.close();
+  for (const index of [1, 0, 2]) {
+    calls[index].resolve();
+    await clock.advance(0);
+  }
+  assert.deepEqual([calls.length, rig(t, { storage: stored }).said()], [3, []]);
+});

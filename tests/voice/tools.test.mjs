@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { z } from "zod";
 import { booking, byHand, LONG, rig } from "./rig.mjs";
 
 const call = (callId, args = "{}", name = "reserve") => ({ callId, name, arguments: args });
@@ -211,4 +212,30 @@ test("other words, or a policy that throws, make an ordinary turn", async (t) =>
     await utter("maybe");
     assert.deepEqual([runs, said()], [[], ["user: book it", "user: maybe"]]);
   }
+});
+
+test("a goodbye is heard whole before the confirmed tool that hangs up", async (t) => {
+  const reply = () => ["Have a good trip. Goodbye.", call("c1", "{}", "hang_up")];
+  const { session, clock, played, status } = rig(t, {
+    script: { reply },
+    tools: { hang_up: { run: () => session.leave() } },
+  });
+  session.onEffect(({ type, callId }) => type === "CONFIRM_TOOL" && session.confirmTool(callId));
+  session.say("That is all");
+  await clock.advance(LONG);
+  assert.deepEqual([played(), status()], ["Have a good trip. Goodbye.", "left"]);
+});
+
+test("a schema's complaint goes back to the model, and its output to the tool", async (t) => {
+  const seats = [];
+  const parameters = z.object({ seats: z.number().max(4).default(1) });
+  const { session, script, clock, said } = rig(t, {
+    script: { reply: (request) => booking(request, [call("c1", '{"seats":9}'), call("c2")]) },
+    tools: { reserve: { readOnly: true, parameters, run: (args) => seats.push(args.seats) } },
+  });
+  session.say("book it");
+  await clock.advance(LONG);
+  assert.equal(script.requests[0].tools[0].parameters.properties.seats.maximum, 4);
+  assert.match(said()[2], /^tool: The call did not run.*seats: /);
+  assert.deepEqual(seats, [1]);
 });
