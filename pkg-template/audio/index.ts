@@ -1,5 +1,5 @@
 export { alignWords, type SpokenText } from "./align.js";
-export type { AudioOutput, AudioOutputConfig } from "./output.js";
+export type { AudioContextLike, AudioOutput, AudioOutputConfig } from "./output.js";
 export type { SynthesizedPiece } from "./piece.js";
 export { createRealtimePlayer } from "./realtime-player.js";
 export { type AudioSpeech, type AudioSpeechConfig, createAudioSpeech } from "./speech.js";

@@ -1,11 +1,12 @@
 // One piece of a reply: its audio as it arrives, and which of its words lie before a given moment.
 import type { Sentence } from "../voice/ports.js";
-import { alignWords } from "./align.js";
+import { slowestTimes } from "./align.js";
 import type { Decoded } from "./decode.js";
-import { checkLength, createPcmReader } from "./pcm.js";
-import { placeTimes } from "./provider-times.js";
+import { checkLength, concat, createPcmReader } from "./pcm.js";
+import { createTimePlacer } from "./provider-times.js";
 import type { Track } from "./track.js";
-import type { ProviderTime, WordTime } from "./types.js";
+import type { Pcm, ProviderTime, WordTime } from "./types.js";
+import { inSlices, STEP_SAMPLES, type Work } from "./work.js";
 
 /** A piece of a reply, once all of its audio has arrived. */
 export interface SynthesizedPiece {
@@ -22,65 +23,62 @@ export interface SynthesizedPiece {
 export interface Piece extends Sentence {
   track: Track;
   state: "awaited" | "arriving" | "whole" | { error: unknown };
+  /** Empty until the provider has given times, or the words have been found. */
   words: WordTime[];
   /** Whether `words` are the provider's. */
   isExact: boolean;
 }
 
-/** Fills the piece with its audio and its words. `onGrowth` is called after each chunk of sound. */
-export async function receive(piece: Piece, decoded: Decoded, onGrowth: () => void): Promise<SynthesizedPiece> {
-  const { turnId, requestId, text, signal, track } = piece;
-  const { sampleRate } = decoded;
+/** Fills the piece with its audio and the provider's times, and gives the audio. `onGrowth` follows each chunk of sound. */
+export async function receive(piece: Piece, decoded: Decoded, onGrowth: () => void): Promise<Float32Array> {
+  const { text, signal, track } = piece;
   const [read, parts] = [createPcmReader(), [] as Float32Array[]];
-  let times: ProviderTime[] = [];
+  const place = createTimePlacer(
+    text,
+    slowestTimes(text).map(({ end }) => end),
+  );
   let length = 0;
 
-  function addTimes(more: ProviderTime[]): void {
-    times = times.concat(more);
-    piece.words = placeTimes(text, times);
+  function addTimes(times: ProviderTime[]): void {
+    piece.words = place(times);
     piece.isExact = piece.words.length > 0;
+  }
+
+  function* toFloats(pcm: Pcm): Work<Float32Array> {
+    if (!(pcm.length > STEP_SAMPLES)) return read(pcm);
+    checkLength(pcm.length / 2);
+    const steps = [];
+    for (let at = 0; at < pcm.length; at += STEP_SAMPLES) {
+      steps.push(read(pcm.subarray(at, at + STEP_SAMPLES)));
+      yield;
+    }
+    return concat(steps);
   }
 
   addTimes(decoded.times ?? []);
   for await (const chunk of decoded.chunks) {
-    signal.throwIfAborted();
     if (Array.isArray(chunk)) addTimes(chunk);
     else {
-      const part = read(chunk);
+      const part = await inSlices(toFloats(chunk), signal);
       length += part.length;
       checkLength(length);
       parts.push(part);
-      track.append(part, sampleRate);
+      track.append(part, decoded.sampleRate);
       if (length > 0) onGrowth();
     }
+    if (signal.aborted) break;
   }
-  signal.throwIfAborted();
-
-  const samples = new Float32Array(length);
-  let at = 0;
-  for (const part of parts) {
-    samples.set(part, at);
-    at += part.length;
-  }
-  if (!piece.isExact) piece.words = alignWords({ text, samples, sampleRate });
-  return { turnId, requestId, text, samples, sampleRate, words: piece.words };
+  if (signal.aborted) throw signal.reason;
+  return concat(parts);
 }
 
-/** The last word that has been said. */
-export function lastSaid({ words, track }: Piece): WordTime | undefined {
+/** The last of `words` that has been said. */
+export function lastSaid({ track }: Piece, words: WordTime[]): WordTime | undefined {
   const playedMs = track.played() * 1000;
   return words.filter(({ atMs }) => atMs <= playedMs).pop();
 }
 
-/**
- * How much of the text even a very slow speaker has said, for a stream that has no times and has not ended.
- * It allows 100 ms for a letter, and 400 for a digit or a syllable sign.
- */
-export function surelySaid({ text, track }: Piece): number {
-  let leftMs = track.played() * 1000 - 200;
-  for (const { 0: word, index } of text.matchAll(/[\u3040-\u9fff]|[^\s\u3040-\u9fff]+/g)) {
-    leftMs -= 100 * (1 + word.replace(/[\d$%\u3040-\ud7ff]/g, "....").length);
-    if (leftMs < 0) return index;
-  }
-  return text.trimEnd().search(/\S*$/);
+/** How much of the text was heard of a piece that has ended early. If its words are not known yet, it errs low. */
+export function heardOf(piece: Piece): number {
+  return lastSaid(piece, piece.words.length > 0 ? piece.words : slowestTimes(piece.text))?.end ?? 0;
 }

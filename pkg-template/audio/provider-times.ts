@@ -1,29 +1,100 @@
-// Turns a provider's word or character times into one time for each whole word of the text.
+// Turns a provider's word or character times into times for whole words of the text.
 import { check } from "./pcm.js";
 import type { ProviderTime, WordTime } from "./types.js";
 
-/** Matches, at the last letter of a word, the punctuation that closes it. Thai, Kana and Han go by character. */
-const WORD_END = /(?<=[\u0e00-\u0e7f\u3040-\u9fff])\p{P}*|(?<=\S)[^\P{P}%]*(?=[\s\u3040-\u9fff]|$)/uy;
+/**
+ * A provider may leave a word out, or spell "$120" as "one hundred and twenty dollars", whose "and" is not the one that
+ * the text has later. Only the words that follow tell which it was, so the best few readings are kept, by these scores.
+ */
+const MATCH = 1;
+const NOT_IN_TEXT = -1;
+const LEFT_OUT = -1.5;
+const READINGS = 8;
+/** How far ahead in the text a word is looked for, in UTF-16 units. */
+const REACH = 200;
 
-export function placeTimes(text: string, times: ProviderTime[]): WordTime[] {
-  const words: WordTime[] = [];
-  let [end, unplaced] = [0, 0];
-  for (const time of times) {
-    check(time?.atMs >= 0 && ("word" in time || time.end >= 0), "times", "must each have atMs, and end or word");
-    if ("word" in time) {
-      // A provider may spell "$2" as "two dollars". That "two" must not match a later one, so each miss allows one skip.
-      const word = time.word.trim();
-      const at = text.indexOf(word, end);
-      const skipped = text.slice(end, at).match(/[\p{L}\p{N}]\S*\s/gu)?.length ?? 0;
-      if (at < 0 || skipped > unplaced) {
-        unplaced++;
-        continue;
-      }
-      [end, unplaced] = [at + word.length, 0];
-    } else end = time.end;
-    WORD_END.lastIndex = end;
-    const isNewWord = WORD_END.test(text) && WORD_END.lastIndex > (words[words.length - 1]?.end ?? 0);
-    if (isNewWord) words.push({ end: WORD_END.lastIndex, atMs: time.atMs });
-  }
-  return words;
+/** A word that a voice may say as any number of others. */
+const SPELLED_OUT = /[\d$%&+=@/°£¥€]|[A-Z]{2}|\.\w/;
+/** The punctuation that closes a word, and has no sound. */
+const CLOSING = /[^\P{P}%]*$/u;
+const LETTER = /[\p{L}\p{N}]/u;
+
+interface Word {
+  end: number;
+  /** Where its last letter ends. */
+  soundEnd: number;
+  isSpelledOut: boolean;
 }
+
+/** One way to lay the times so far on the text. */
+interface Reading {
+  score: number;
+  /** The offset that it has reached, and the index of the first word that does not end before it. */
+  at: number;
+  word: number;
+  /** The words that it has timed, latest first. */
+  timed?: { time: WordTime; before: Reading["timed"] } | undefined;
+}
+
+/** Makes a function that takes the next times of a piece, and gives all of its timed words. `ends` are its words' ends. */
+export function createTimePlacer(text: string, ends: number[]): (times: ProviderTime[]) => WordTime[] {
+  const folded = fold(text);
+  const words = ends.map((end, index): Word => {
+    const spelling = text.slice(ends[index - 1] ?? 0, end);
+    return { end, soundEnd: end - (CLOSING.exec(spelling)?.[0].length ?? 0), isSpelledOut: SPELLED_OUT.test(spelling) };
+  });
+  let readings: Reading[] = [{ score: 0, at: 0, word: 0 }];
+
+  function advance(reading: Reading, at: number, atMs: number): Reading {
+    let { word, timed } = reading;
+    while ((words[word]?.soundEnd ?? Infinity) <= at) word++;
+    const end = ends[word - 1];
+    if (end !== undefined && word > reading.word) timed = { time: { end, atMs }, before: timed };
+    return { score: reading.score, at, word, timed };
+  }
+
+  function find(spoken: string, from: number): number | undefined {
+    const ahead = folded.slice(from, from + REACH + spoken.length);
+    for (let at = ahead.indexOf(spoken); at >= 0; at = ahead.indexOf(spoken, at + 1)) {
+      const beginsWord = at === 0 || !LETTER.test(ahead.charAt(at - 1)) || ends.includes(from + at);
+      if (beginsWord) return from + at;
+    }
+    return undefined;
+  }
+
+  /** The reading in which `spoken` is not in the text, and the one in which it is. */
+  function branch(reading: Reading, spoken: string, atMs: number): Reading[] {
+    const missed = { ...reading, score: reading.score + (words[reading.word]?.isSpelledOut ? 0 : NOT_IN_TEXT) };
+    const at = find(spoken, reading.at);
+    if (at === undefined) return [missed];
+    const found = advance(reading, at + spoken.length, atMs);
+    const leftOut = words.slice(reading.word, found.word).filter((word) => word.soundEnd <= at && !word.isSpelledOut);
+    return [{ ...found, score: found.score + MATCH + LEFT_OUT * leftOut.length }, missed];
+  }
+
+  function add(time: ProviderTime): void {
+    const isValid = time?.atMs >= 0 && ("word" in time ? typeof time.word === "string" : time.end >= 0);
+    check(isValid, "times", "must each have atMs, and end or word");
+    if (!("word" in time)) {
+      readings = readings.map((reading) => advance(reading, time.end, time.atMs));
+      return;
+    }
+    const spoken = fold(time.word.trim().replace(CLOSING, ""));
+    if (spoken === "") return;
+    readings = readings
+      .flatMap((reading) => branch(reading, spoken, time.atMs))
+      .sort((a, b) => b.score - a.score || a.at - b.at)
+      .filter(({ at }, index, all) => all.findIndex((other) => other.at === at) === index)
+      .slice(0, READINGS);
+  }
+
+  return (times) => {
+    for (const time of times) add(time);
+    const placed = [];
+    for (let timed = readings[0]?.timed; timed; timed = timed.before) placed.push(timed.time);
+    return placed.reverse();
+  };
+}
+
+/** Drops the differences of case and of apostrophes, and moves no offset: "İ" alone gets longer in lower case. */
+const fold = (text: string) => text.replaceAll("İ", "i").toLowerCase().replaceAll("’", "'");

@@ -1,10 +1,12 @@
 import type { Playback, Sentence, SpeechPort } from "../voice/ports.js";
+import { aligning } from "./align.js";
 import { decode } from "./decode.js";
 import { type AudioOutput, type AudioOutputConfig, createOutput } from "./output.js";
 import { check } from "./pcm.js";
-import { lastSaid, type Piece, receive, type SynthesizedPiece, surelySaid } from "./piece.js";
+import { heardOf, lastSaid, type Piece, receive, type SynthesizedPiece } from "./piece.js";
 import { createTrack } from "./track.js";
 import type { Synthesize } from "./types.js";
+import { inSlices } from "./work.js";
 
 /** How often progress is read, in seconds. */
 const TICK = 0.03;
@@ -28,6 +30,8 @@ export function createAudioSpeech(config: AudioSpeechConfig): AudioSpeech {
   const queue = new Set<Piece>();
   /** The reply that was last prepared for, and its text so far. */
   let reply = { requestId: "", text: "" };
+  /** Pieces are aligned one after another, so that the one that plays does not share its time with the next. */
+  let lastAligned: Promise<unknown> = Promise.resolve();
   let isPaused = false;
   /** Has `play` look at its piece again. */
   let wake = () => {};
@@ -45,7 +49,7 @@ export function createAudioSpeech(config: AudioSpeechConfig): AudioSpeech {
 
   /** Resolves at the first sound, so that the session knows that a reply is silent until then. */
   function prepare(sentence: Sentence): Promise<Piece> {
-    const { requestId, text, signal } = sentence;
+    const { turnId, requestId, text, signal } = sentence;
     const previousText = reply.requestId === requestId ? reply.text : "";
     reply = { requestId, text: previousText + text };
     const piece: Piece = { ...sentence, track: createTrack(output), state: "awaited", words: [], isExact: false };
@@ -58,12 +62,19 @@ export function createAudioSpeech(config: AudioSpeechConfig): AudioSpeech {
 
       async function load(): Promise<void> {
         const decoded = await decode(await config.synthesize({ text, previousText, signal }), output, signal);
-        const whole = await receive(piece, decoded, () => advance("arriving"));
-        config.onAudio?.(whole);
+        const { sampleRate } = decoded;
+        const samples = await receive(piece, decoded, () => advance("arriving"));
         advance("whole");
+        if (!piece.isExact) {
+          const aligned = lastAligned.then(() => inSlices(aligning({ text, samples, sampleRate }), signal));
+          lastAligned = aligned.catch(() => {});
+          piece.words = await aligned;
+          wake();
+        }
+        config.onAudio?.({ turnId, requestId, text, samples, sampleRate, words: piece.words });
       }
 
-      signal.throwIfAborted();
+      if (signal.aborted) throw signal.reason;
       signal.addEventListener("abort", () => drop(piece));
       queue.add(piece);
       load().catch((error) => {
@@ -74,26 +85,29 @@ export function createAudioSpeech(config: AudioSpeechConfig): AudioSpeech {
   }
 
   /** Schedules the next piece at this one's last sample. Its own `play` comes only after that, which would leave a gap. */
-  function joinNext(piece: Piece): void {
+  function joinNext(piece: Piece): Piece | undefined {
     const pieces = [...queue];
     const next = pieces[pieces.indexOf(piece) + 1];
     const isReady = next?.state === "arriving" || next?.state === "whole";
-    if (isReady && next.requestId === piece.requestId) next.track.start(0, piece.track.endsAt());
+    if (!isReady || next.requestId !== piece.requestId) return undefined;
+    next.track.start(0, piece.track.endsAt());
+    return next;
   }
 
   async function play(playback: Playback): Promise<void> {
-    const { signal, onStart, onProgress } = playback;
+    const { text, signal, onStart, onProgress } = playback;
     const piece = (playback.prepared ?? (await prepare(playback))) as Piece;
     const { track } = piece;
     let [heard, hasStarted, isTicking] = [0, false, false];
+    let joined: Piece | undefined;
 
     function report(): void {
       if (!hasStarted && track.played() > 0) {
         hasStarted = true;
         onStart();
       }
-      const isLastChance = piece.words.length === 0 && (signal.aborted || typeof piece.state === "object");
-      const end = isLastChance ? surelySaid(piece) : (lastSaid(piece)?.end ?? 0);
+      const isLastChance = signal.aborted || typeof piece.state === "object";
+      const end = isLastChance ? heardOf(piece) : (lastSaid(piece, piece.words)?.end ?? 0);
       if (end <= heard) return;
       heard = end;
       onProgress(end, { estimated: !piece.isExact });
@@ -101,7 +115,12 @@ export function createAudioSpeech(config: AudioSpeechConfig): AudioSpeech {
 
     function cut(): void {
       drop(piece);
-      report();
+      joined?.track.stop();
+      // While the page was frozen, the next piece may have begun without its `play`.
+      if (joined && joined.track.played() > 0) {
+        heard = text.length;
+        onProgress(heard, { estimated: !joined.isExact, ahead: heardOf(joined) });
+      } else report();
       wake();
     }
 
@@ -114,13 +133,13 @@ export function createAudioSpeech(config: AudioSpeechConfig): AudioSpeech {
     try {
       for (report(); !signal.aborted; report()) {
         if (typeof piece.state === "object") throw piece.state.error;
-        if (!isPaused) {
-          // After a pause, this is the start of the word that it broke into.
-          track.start((lastSaid(piece)?.atMs ?? 0) / 1000);
-          if (piece.state === "whole") {
-            joinNext(piece);
-            if (track.remaining() === 0) return;
-          }
+        // After a pause, this is the start of the word that it broke into.
+        const from = (lastSaid(piece, piece.words)?.atMs ?? 0) / 1000;
+        const isOver = () => piece.state === "whole" && track.remaining() === 0;
+        if (!isPaused && !isOver()) track.start(from);
+        if (isOver()) return;
+        if (track.endsAt() !== undefined) {
+          if (piece.state === "whole") joined = joinNext(piece);
           if (!isTicking) output.after(TICK, tick);
           isTicking = true;
         }
@@ -145,6 +164,11 @@ export function createAudioSpeech(config: AudioSpeechConfig): AudioSpeech {
     },
     resume() {
       isPaused = false;
+      wake();
+    },
+    silenceAfter(ms) {
+      check(typeof ms === "number" && !Number.isNaN(ms), "ms", "must be a number");
+      output.silenceAfter(ms / 1000);
       wake();
     },
     unlock: output.unlock,

@@ -1,14 +1,11 @@
 // One recording on the audio clock. It can grow while it plays. Times are in seconds.
-import type { Output } from "./output.js";
-
-/** A sound that is due sooner than this could start late, and overlap the next. */
-const LEAD = 0.03;
-/** To stop or resume in mid-sound without a fade would click. */
-const FADE = 0.01;
+import { FADE, type Gate, isClosing, isNative, LEAD, type Output } from "./output.js";
 
 interface Chunk {
-  buffer: AudioBuffer;
-  duration: number;
+  samples: Float32Array;
+  sampleRate: number;
+  /** The last sample of the chunk before. Each chunk is resampled alone, and without this a seam would tick. */
+  leadIn: number;
 }
 
 interface Span {
@@ -17,85 +14,116 @@ interface Span {
   endsAt: number;
 }
 
+/** The playing of a track, from a start to a stop. */
+interface Run {
+  gain: GainNode;
+  gate: Gate;
+  spans: Span[];
+  endsAt: number;
+}
+
 export interface Track {
   append(samples: Float32Array, sampleRate: number): void;
-  /** Plays from `from` seconds into the recording, as soon as the context time `notBefore` allows. Once started, it ignores this. */
+  /**
+   * Plays from `from` seconds into the recording, as soon as the context time `notBefore` allows.
+   * It does nothing while it plays, or while the output is silenced.
+   */
   start(from: number, notBefore?: number): void;
   /** Fades out. Sound that is already on its way to the speaker will be heard, so it counts as played. */
   stop(): void;
   /** How much of the recording has been heard. */
   played(): number;
-  /** The context time at which all that it holds will have been played. Absent unless it is started. */
-  endsAt(): number | undefined;
-  /** How long until all that it holds has been heard. It is 0 then, and infinite unless it is started. */
+  /** How much of what it holds has not been heard. */
   remaining(): number;
+  /** The context time at which all that it holds will have been played. Absent unless it plays. */
+  endsAt(): number | undefined;
 }
 
 export function createTrack(output: Output): Track {
   const chunks: Chunk[] = [];
-  let lastSample = 0;
   let length = 0;
   let stoppedAt = 0;
-  let run: { gain: GainNode; spans: Span[]; endsAt: number } | undefined;
+  let run: Run | undefined;
 
-  function schedule({ buffer, duration }: Chunk, skip: number): void {
-    if (!run || skip >= duration) return;
-    const { context } = run.gain;
-    const source = new AudioBufferSourceNode(context, { buffer });
-    const startsAt = run.endsAt > context.currentTime + FADE ? run.endsAt : context.currentTime + LEAD;
-    source.connect(run.gain);
-    source.start(startsAt, skip);
-    run.endsAt = startsAt + duration - skip;
-    source.stop(run.endsAt);
-    run.spans.push({ source, length: duration - skip, endsAt: run.endsAt });
+  /** The run, unless its gate has ended it. That happens with no script running, so it is found out afterwards. */
+  function liveRun(): Run | undefined {
+    if (run && isClosing(run.gate)) stop();
+    return run;
   }
 
-  function playedAt(time: number): number {
-    if (!run) return stoppedAt;
-    const ahead = run.spans.reduce((sum, span) => sum + Math.max(0, Math.min(span.length, span.endsAt - time)), 0);
+  function playedAt({ spans }: Run, time: number): number {
+    const ahead = spans.reduce((sum, span) => sum + Math.max(0, Math.min(span.length, span.endsAt - time)), 0);
     return Math.max(0, length - ahead);
+  }
+
+  function played(): number {
+    const live = liveRun();
+    return live ? playedAt(live, output.heardTime()) : stoppedAt;
+  }
+
+  function stop(): void {
+    if (!run) return;
+    const { gain, gate, spans } = run;
+    const now = gain.context.currentTime;
+    stoppedAt = playedAt(run, Math.min(now, gate.closesAt));
+    run = undefined;
+    gain.gain.setValueAtTime(1, now).linearRampToValueAtTime(0, now + FADE);
+    for (const { source, endsAt } of spans) source.stop(Math.min(endsAt, now + FADE));
   }
 
   return {
     append(samples, sampleRate) {
       if (samples.length === 0) return;
-      // Each buffer begins with the last sample of the one before. The browser resamples each alone, and a seam would tick.
-      const buffer = new AudioBuffer({ length: samples.length + 1, sampleRate });
-      const data = buffer.getChannelData(0);
-      data[0] = lastSample;
-      data.set(samples, 1);
-      lastSample = data[samples.length] ?? 0;
-      const chunk = { buffer, duration: samples.length / sampleRate };
+      const live = liveRun();
+      const before = chunks[chunks.length - 1]?.samples;
+      const chunk = { samples, sampleRate, leadIn: before?.[before.length - 1] ?? 0 };
       chunks.push(chunk);
-      length += chunk.duration;
-      schedule(chunk, 0);
+      length += durationOf(chunk);
+      if (live) schedule(live, chunk, 0);
     },
     start(from, notBefore = 0) {
-      if (run) return;
-      const { context } = output.bus();
+      const [context, gate] = [output.context(), output.gate()];
       if (context.state === "closed") throw new Error("The AudioContext is closed");
+      if (liveRun() || isClosing(gate)) return;
       output.unlock();
-      run = { gain: new GainNode(context), spans: [], endsAt: notBefore };
-      run.gain.connect(output.bus());
+      run = { gain: context.createGain(), gate, spans: [], endsAt: notBefore };
+      run.gain.connect(gate.node);
       const soon = context.currentTime + LEAD;
       if (from > 0) run.gain.gain.setValueAtTime(0, soon).linearRampToValueAtTime(1, soon + FADE);
       let skip = from;
       for (const chunk of chunks) {
-        schedule(chunk, Math.max(0, skip));
-        skip -= chunk.duration;
+        if (skip < durationOf(chunk)) schedule(run, chunk, Math.max(0, skip));
+        skip -= durationOf(chunk);
       }
     },
-    stop() {
-      if (!run) return;
-      const { gain, spans } = run;
-      const now = gain.context.currentTime;
-      stoppedAt = playedAt(now);
-      run = undefined;
-      gain.gain.setValueAtTime(1, now).linearRampToValueAtTime(0, now + FADE);
-      for (const { source } of spans) source.stop(now + FADE);
-    },
-    played: () => (run ? playedAt(output.heardTime()) : stoppedAt),
-    endsAt: () => run?.endsAt,
-    remaining: () => (run ? run.spans.length && Math.max(0, run.endsAt - output.heardTime()) : Infinity),
+    stop,
+    played,
+    remaining: () => length - played(),
+    endsAt: () => liveRun()?.endsAt,
   };
+}
+
+const durationOf = ({ samples, sampleRate }: Chunk) => samples.length / sampleRate;
+
+/** Plays a chunk, but for its first `skip` seconds, at the end of the run. */
+function schedule(run: Run, chunk: Chunk, skip: number): void {
+  const { context } = run.gain;
+  const source = context.createBufferSource();
+  // React Native plays every buffer at the context's rate, so there the speed makes up the difference.
+  const bufferRate = isNative(source) ? context.sampleRate : chunk.sampleRate;
+  const speed = chunk.sampleRate / bufferRate;
+  if (speed !== 1) source.playbackRate.value = speed;
+  const buffer = context.createBuffer(1, chunk.samples.length + 1, bufferRate);
+  const data = buffer.getChannelData(0);
+  data[0] = chunk.leadIn;
+  data.set(chunk.samples, 1);
+  source.buffer = buffer;
+
+  const length = durationOf(chunk) - skip;
+  const startsAt = run.endsAt > context.currentTime + FADE ? run.endsAt : context.currentTime + LEAD;
+  run.endsAt = startsAt + length;
+  source.connect(run.gain);
+  source.start(startsAt, skip * speed);
+  source.stop(run.endsAt);
+  run.spans.push({ source, length, endsAt: run.endsAt });
 }

@@ -15,7 +15,7 @@ export type ProviderTime = WordTime | { word: string; atMs: number };
 /** Mono audio. Floats run from -1 to 1. Bytes are 16-bit little-endian, and a stream may cut them inside a sample. */
 export type Pcm = Float32Array | Int16Array | Uint8Array;
 
-/** A whole file in a format that the browser decodes, such as WAV, MP3 or Opus. */
+/** A whole file in a format that the context decodes, such as WAV, MP3 or Opus. */
 export type AudioFile = ArrayBuffer | Uint8Array | Blob;
 
 /** Audio as it arrives, with any times in between. A `fetch` response's body is one. */

@@ -1,90 +1,144 @@
-//! Shares the frames out among the sounds at the least cost, by dynamic programming.
+//! Shares the frames out among the sounds at the least cost, by dynamic programming, one sound at a time.
 
 use super::frames::Frame;
 use super::sound::{Kind, Sound};
 
+/// A voice may hurry through one stretch and dictate the next. These are its paces, beside its average.
+const PACES: [f32; 3] = [1.0, 0.7, 1.5];
+/// The cost of changing to another pace, between two words.
+const PACE_CHANGE: f32 = 20.0;
 /// A sound may end this many frames from where an even pace would put it. The bound keeps time and memory linear.
 const REACH: usize = 300;
-const PLACES: usize = 2 * REACH + 1;
+/// Near either end of the audio, a sound may still be this many frames from there.
+const SLACK: usize = 15;
 /// A sound lasts at most this many times its expected length, and a few frames more.
 const MAX_STRETCH: f32 = 3.0;
-const SPARE_FRAMES: usize = 14;
+const SPARE_FRAMES: usize = 7;
+/// The weight of a frame's mismatch, beside the cost of a sound's length.
+const FRAME_WEIGHT: f32 = 3.0;
 /// The costs of a pause where the text has no punctuation, and of none where it has.
 const UNEXPECTED_PAUSE: f32 = 3.57;
 const MISSING_PAUSE: f32 = 2.0;
 
-/// Sets each sound's `frames_before`, unless the frames are too few for the sounds.
-pub(super) fn place(sounds: &mut [Sound], frames: &[Frame]) {
-    let total: f32 = sounds.iter().map(|sound| sound.length).sum();
-    if frames.len() < sounds.len() || total == 0.0 {
-        return;
-    }
-    let pace = frames.len() as f32 / total;
-    // For each sound: the first frame count at which it may end, and for each count from there, where it best begins.
-    let mut rows: Vec<(usize, [u16; PLACES])> = Vec::new();
-    let mut previous = Row { first: 0, costs: [f32::INFINITY; PLACES] };
-    previous.costs[0] = 0.0;
-    let mut length_so_far = 0.0;
-    for sound in &*sounds {
-        length_so_far += sound.length;
-        let first = ((length_so_far * pace) as usize).saturating_sub(REACH);
-        let mut row = Row { first, costs: [f32::INFINITY; PLACES] };
-        let mut starts = [0; PLACES];
-        extend(&previous, sound, sound.length * pace, frames, &mut row, &mut starts);
-        rows.push((first, starts));
-        previous = row;
-    }
-
-    let mut count = frames.len();
-    while let Some((first, starts)) = rows.pop() {
-        let place = starts.get(count.wrapping_sub(first)).unwrap_or(&0);
-        count = count.min(rows.last().map_or(0, |row| row.0) + usize::from(*place));
-        if let Some(sound) = sounds.get_mut(rows.len()) {
-            sound.frames_before = count;
-        }
-    }
-}
-
-/// The least cost of the sounds so far, if they take `first + place` frames.
+/// The ways in which the sounds so far can end: at each place, which is a count of frames from `first`, in each pace.
 struct Row {
     first: usize,
-    costs: [f32; PLACES],
+    places: usize,
+    /// For each pace and then each place, the index of the best way in the row before.
+    came_from: Vec<u16>,
 }
 
-/// Fills the row of one more sound, and notes for each of its places the place in `previous` that led there.
-fn extend(
-    previous: &Row,
-    sound: &Sound,
-    expected: f32,
-    frames: &[Frame],
-    row: &mut Row,
-    starts: &mut [u16; PLACES],
-) {
-    let profile = sound.kind.profile();
-    let longest = (expected * MAX_STRETCH) as usize + SPARE_FRAMES;
-    let mut mismatches = Vec::new();
-    for frame in frames.iter().skip(previous.first).take(PLACES + longest) {
-        mismatches.push(profile.mismatch(&frame.bands));
-    }
-    let mut length_costs = Vec::new();
-    for length in 0..=longest {
-        length_costs.push(length_cost(sound, length as f32, expected));
-    }
-    for (start, &cost_before) in previous.costs.iter().enumerate() {
-        let Some(ahead) = mismatches.get(start..).filter(|_| cost_before < f32::INFINITY) else {
-            continue;
-        };
-        let mut fit = cost_before;
-        for (length, length_cost) in length_costs.iter().enumerate() {
-            let place = (previous.first + start + length).wrapping_sub(row.first);
-            if place < PLACES && fit + length_cost < row.costs[place] {
-                row.costs[place] = fit + length_cost;
-                starts[place] = start as u16;
-            }
-            let Some(mismatch) = ahead.get(length) else { break };
-            fit += mismatch;
+pub(super) struct Matching {
+    frames: Vec<Frame>,
+    /// The average number of frames in one unit of a sound's length.
+    pace: f32,
+    length_so_far: f32,
+    /// One for the start, and one for each sound so far. None if the frames are too few for the sounds.
+    rows: Vec<Row>,
+    /// The least cost of each way in the last row.
+    costs: Vec<f32>,
+}
+
+impl Matching {
+    pub fn new(sounds: &[Sound], frames: Vec<Frame>) -> Self {
+        let total: f32 = sounds.iter().map(|sound| sound.length).sum();
+        let needed = sounds.iter().filter(|sound| sound.kind != Kind::Gap).count();
+        let mut rows = Vec::new();
+        if frames.len() >= needed && total > 0.0 {
+            rows.push(Row { first: 0, places: 1, came_from: Vec::new() });
         }
+        let costs = PACES.map(|pace| if pace == 1.0 { 0.0 } else { PACE_CHANGE }).to_vec();
+        Self { pace: frames.len() as f32 / total, frames, length_so_far: 0.0, rows, costs }
     }
+
+    /// Places the next sound, and says whether there was one.
+    pub fn step(&mut self, sounds: &[Sound]) -> bool {
+        let Some((previous, sound)) =
+            self.rows.last().zip(sounds.get(self.rows.len().wrapping_sub(1)))
+        else {
+            return false;
+        };
+        self.length_so_far += sound.length;
+        let before = ((self.length_so_far * self.pace) as usize).min(self.frames.len());
+        let after = self.frames.len() - before;
+        let (first, last) = (before - leeway(before, after), before + leeway(after, before));
+        let places = last + 1 - first;
+        let mut row = Row { first, places, came_from: vec![0; places * PACES.len()] };
+        let mut costs = vec![f32::INFINITY; places * PACES.len()];
+
+        // The summed mismatch of the frames before each count, from the previous row's first.
+        let profile = sound.kind.profile();
+        let mut fits = vec![0.0];
+        let mut sum = 0.0;
+        for frame in self.frames.iter().take(last).skip(previous.first) {
+            sum += FRAME_WEIGHT * profile.mismatch(&frame.bands);
+            fits.push(sum);
+        }
+
+        for (lane, pace) in PACES.iter().enumerate() {
+            let expected = sound.length * self.pace * pace;
+            let longest = (expected * MAX_STRETCH) as usize + SPARE_FRAMES;
+            let length_costs: Vec<f32> =
+                (0..=longest).map(|length| length_cost(sound, length as f32, expected)).collect();
+            for place in 0..previous.places.min(fits.len()) {
+                let (way, cost) = self.best_way(place, lane, sound.kind == Kind::Gap);
+                if cost == f32::INFINITY {
+                    continue;
+                }
+                let (start, cost) = (previous.first + place, cost - fits[place]);
+                let mut end = start.max(first);
+                while end <= last.min(start + longest) {
+                    let cost = cost + fits[end - previous.first] + length_costs[end - start];
+                    let index = lane * places + end - first;
+                    if cost < costs[index] {
+                        (costs[index], row.came_from[index]) = (cost, way as u16);
+                    }
+                    end += 1;
+                }
+            }
+        }
+        self.rows.push(row);
+        self.costs = costs;
+        true
+    }
+
+    /// The cheapest way of the last row to be at `place` in the pace `lane`, and its cost.
+    fn best_way(&self, place: usize, lane: usize, may_change: bool) -> (usize, f32) {
+        let places = self.costs.len() / PACES.len();
+        let own = lane * places + place;
+        let mut best = (own, self.costs[own]);
+        if may_change {
+            for way in (place..self.costs.len()).step_by(places) {
+                if self.costs[way] + PACE_CHANGE < best.1 {
+                    best = (way, self.costs[way] + PACE_CHANGE);
+                }
+            }
+        }
+        best
+    }
+
+    /// For each sound, the index of the sample at which it begins. None if the sounds do not fit the frames.
+    pub fn starts(&self) -> Option<Vec<usize>> {
+        let (mut way, cost) = self.best_way(self.rows.last()?.places - 1, 0, true);
+        if cost == f32::INFINITY {
+            return None;
+        }
+        let mut starts = Vec::new();
+        for pair in self.rows.windows(2).rev() {
+            way = pair[1].came_from[way].into();
+            let frames_before = pair[0].first + way % pair[0].places;
+            starts
+                .push(self.frames.get(frames_before.wrapping_sub(1)).map_or(0, |frame| frame.end));
+        }
+        starts.reverse();
+        Some(starts)
+    }
+}
+
+/// How many of the frames that an even pace gives to one side of a sound may belong to the other side.
+/// A side keeps at least 0.4 times its share, and grows to at most 2.5 times.
+fn leeway(giver: usize, taker: usize) -> usize {
+    ((giver * 3 / 5).min(taker * 3 / 2) + SLACK).min(giver).min(REACH)
 }
 
 fn length_cost(sound: &Sound, length: f32, expected: f32) -> f32 {

@@ -32,13 +32,11 @@ pub(super) struct Sound {
     pub length: f32,
     /// On a gap, the end offset of the word before it.
     pub after_word: Option<u32>,
-    /// How many frames come before it, once it has been placed.
-    pub frames_before: usize,
 }
 
 impl Sound {
     pub fn new(kind: Kind, length: f32, after_word: Option<u32>) -> Self {
-        Self { kind, length, after_word, frames_before: 0 }
+        Self { kind, length, after_word }
     }
 }
 

@@ -8,13 +8,13 @@ import { GAP_MS, RATE, speakTones, tone } from "./tones.mjs";
 
 const TEXT = "Our afternoon ferry, which is small, will sail in under an hour.";
 
-function assertFound(words, times) {
+function assertFound(words, times, toleranceMs = GAP_MS) {
   assert.deepEqual(
     words.map(({ end }) => end),
     times.map(({ end }) => end),
   );
   for (const [at, { atMs }] of words.entries()) {
-    assert.ok(Math.abs(atMs - times[at].atMs) <= GAP_MS, `word ${at} is at ${atMs}, not ${times[at].atMs}`);
+    assert.ok(Math.abs(atMs - times[at].atMs) <= toleranceMs, `word ${at} is at ${atMs}, not ${times[at].atMs}`);
   }
 }
 
@@ -24,6 +24,7 @@ test("each word is found at any rate and volume, under noise and with an offset"
     [8000, (sample) => sample],
     [22_050, (sample) => sample / 300],
     [48_000, (sample) => sample * 32_768],
+    [176_400, (sample) => sample],
     [24_000, (sample) => sample + (random.fraction() - 0.5) / 20],
     [24_000, (sample) => sample + 0.3],
   ]) {
@@ -47,6 +48,30 @@ test("the last words of a long text are as well placed as the first", () => {
   const text = `${TEXT} `.repeat(30);
   const spoken = speakTones(text, { sampleRate: 8000 });
   assertFound(alignWords({ text, ...spoken }), spoken.times);
+});
+
+test("a voice that hurries through one stretch and dictates another is followed", () => {
+  const half = `${TEXT} `.repeat(2);
+  for (const slowness of [
+    [1, 2.2],
+    [2.2, 1],
+  ]) {
+    const [samples, times] = [[], []];
+    for (const [index, factor] of slowness.entries()) {
+      // Played at 8 kHz, audio that was made at a higher rate is slower.
+      const spoken = speakTones(half, { sampleRate: 8000 * factor });
+      const startMs = (samples[0]?.length ?? 0) / 8;
+      times.push(
+        ...spoken.times.map(({ end, atMs }) => ({ end: end + index * half.length, atMs: startMs + atMs * factor })),
+      );
+      samples.push([...spoken.samples]);
+    }
+    assertFound(
+      alignWords({ text: half + half, samples: Float32Array.from(samples.flat()), sampleRate: 8000 }),
+      times,
+      250,
+    );
+  }
 });
 
 test("words end with their punctuation, Chinese and Japanese go by character, and what is not spoken is no word", () => {

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { describe, test } from "node:test";
 import { encodeWav } from "../../pkg/esm/adapters/shared/wav.js";
 import { assertNear, lengthsOf, openStudio } from "./support.mjs";
-import { RATE, tone } from "./tones.mjs";
+import { RATE, speakTones, tone } from "./tones.mjs";
 
 const { inPage, click } = openStudio();
 /** Its words last 180, 180, 300 and 240 ms. They end 180, 440, 820 and 1,140 ms into the audio. */
@@ -83,6 +83,26 @@ test("a pause is silent with the context running, and speech resumes from the st
   assert.deepEqual([one, two, rest], [180, 180, [300, 240]]);
   assertNear(broken, 160, 10);
   assert.ok(bursts[3][0] > 1500 && run.endedMs > bursts[4][1]);
+});
+
+test("synthesize is told what its reply has said before, and nothing of an earlier reply", async () => {
+  const asked = await inPage(async () => {
+    const [studio, asked] = [createStudio(), []];
+    function synthesize({ text, previousText }) {
+      asked.push([previousText, text]);
+      return speakTones(text);
+    }
+    const { session } = await ask(createAudioSpeech({ ...studio, synthesize }), "One. Two. Three.");
+    session.say("Again");
+    await studio.until(50);
+    return asked;
+  });
+  const reply = [
+    ["", "One. "],
+    ["One. ", "Two. "],
+    ["One. Two. ", "Three."],
+  ];
+  assert.deepEqual(asked, [...reply, ...reply]);
 });
 
 describe("a markdown reply that is cut midway leaves in the history exactly the words that were said", () => {
@@ -201,6 +221,30 @@ test("a file plays as a buffer, bytes or a blob, and its owner can use it again"
   ]);
 });
 
+test("a stereo file plays, and its words are found, on a sound card at 192 kHz", async () => {
+  const { samples } = speakTones("One two.");
+  const wav = Buffer.from(
+    await new Blob([encodeWav(Float32Array.from([...samples].flatMap((left) => [left, 0])), RATE)]).arrayBuffer(),
+  );
+  wav.writeUInt16LE(2, 22);
+  wav.writeUInt32LE(4 * RATE, 28);
+  wav.writeUInt16LE(4, 32);
+  const { said, errors, peak } = await inPage(
+    async (numbers) => {
+      const studio = createStudio({ seconds: 1, rate: 192_000 });
+      const { promise: aligned, resolve: onAudio } = Promise.withResolvers();
+      const speech = createAudioSpeech({ ...studio, onAudio, synthesize: () => Uint8Array.from(numbers) });
+      const { session, said, errors } = await ask(speech, "One two.");
+      await aligned;
+      await studio.until(300);
+      session.interrupt();
+      return { said: said(), errors, ...(await studio.tap()) };
+    },
+    [...wav],
+  );
+  assert.deepEqual([said, errors, peak.toFixed(2)], ["One…", [], "0.25"]);
+});
+
 describe("a provider's times are placed on whole words", () => {
   const timed = (marks) =>
     marks.map((mark, at) => ({ [typeof mark === "string" ? "word" : "end"]: mark, atMs: at + 1 }));
@@ -244,6 +288,47 @@ describe("a provider's times are placed on whole words", () => {
       [
         ["$2 for", 3],
         ["$2 for two", 4],
+      ],
+    ],
+    [
+      "when a spelled-out price holds a word that comes later",
+      "Pay $120 now and go",
+      () => timed(["pay", "one", "hundred", "and", "twenty", "dollars", "now", "and", "go"]),
+      [
+        ["Pay", 1],
+        ["Pay $120 now", 7],
+        ["Pay $120 now and", 8],
+        ["Pay $120 now and go", 9],
+      ],
+    ],
+    [
+      "when words are left out, up to the last but one",
+      "Bus 41 is not far off",
+      () => timed(["Bus", "is", "not", "off"]),
+      [
+        ["Bus", 1],
+        ["Bus 41 is", 2],
+        ["Bus 41 is not", 3],
+        ["Bus 41 is not far off", 4],
+      ],
+    ],
+    [
+      "by parts of words, in another case and with other apostrophes",
+      "Dr. Li’s well-known",
+      () => timed(["doctor", "li", "'s", "well", "known."]),
+      [
+        ["Dr.", 2],
+        ["Dr. Li’s", 3],
+        ["Dr. Li’s well-known", 5],
+      ],
+    ],
+    [
+      "by words of several Chinese characters",
+      "你好，九点",
+      () => timed(["你好", "，", "九点"]),
+      [
+        ["你好，", 1],
+        ["你好，九点", 3],
       ],
     ],
   ];
@@ -314,10 +399,10 @@ test("in real time, with no timers, it plays into the app's node, gives a level,
     const destination = new AnalyserNode(context, { fftSize: 32_768 });
     const synthesize = () => ({ samples: tone(90_000), sampleRate: RATE, times: [{ end: 3, atMs: 100 }] });
     const speech = createAudioSpeech({ destination, synthesize });
-    const timers = { setTimeout, setInterval, requestAnimationFrame };
-    for (const name in timers) globalThis[name] = () => {};
     const quiet = speech.level();
     const { session } = await ask(speech, "One two.");
+    const timers = { setTimeout, setInterval, requestAnimationFrame };
+    for (const name in timers) globalThis[name] = () => {};
     await new Promise((resolve) => session.subscribe(() => session.getView().draft?.heard > 0 && resolve()));
     const [level, tapped] = [speech.level(), new Float32Array(32_768)];
     destination.getFloatTimeDomainData(tapped);

@@ -3,7 +3,6 @@ import * as audio from "floorkeeper/audio";
 import { createVoiceSession } from "floorkeeper/voice";
 import * as tones from "./tones.mjs";
 
-const RATE = 48_000;
 const STEP_FRAMES = 256;
 
 /** Lets the events that are waiting run. */
@@ -11,8 +10,8 @@ async function settle() {
   for (let task = 0; task < 3; task++) await scheduler.postTask(() => {}, { priority: "background" });
 }
 
-function createStudio({ seconds = 4, latency = 0 } = {}) {
-  const context = new OfflineAudioContext(1, seconds * RATE, RATE);
+function createStudio({ seconds = 4, latency = 0, rate = 48_000 } = {}) {
+  const context = new OfflineAudioContext(1, seconds * rate, rate);
   const render = context.resume.bind(context);
   Object.assign(context, { baseLatency: 0, outputLatency: latency, resume: async () => {} });
   let rendered;
@@ -28,7 +27,7 @@ function createStudio({ seconds = 4, latency = 0 } = {}) {
     /** Renders until the audio clock reaches `ms`. */
     async until(ms) {
       for (await settle(); nowMs() < ms; await settle()) {
-        const reached = context.suspend(context.currentTime + (STEP_FRAMES - 0.5) / RATE);
+        const reached = context.suspend(context.currentTime + (STEP_FRAMES - 0.5) / rate);
         go();
         await reached;
       }
@@ -38,7 +37,7 @@ function createStudio({ seconds = 4, latency = 0 } = {}) {
       go();
       const samples = (await rendered).getChannelData(0);
       const jump = samples.reduce((most, sample, at) => Math.max(most, Math.abs(sample - (samples[at - 1] ?? 0))), 0);
-      return { bursts: tones.burstsOf(samples, RATE), jump, peak: samples.reduce((a, b) => Math.max(a, b)) };
+      return { bursts: tones.burstsOf(samples, rate), jump, peak: samples.reduce((a, b) => Math.max(a, b)) };
     },
   };
 }
@@ -89,7 +88,56 @@ function createFeed() {
   return feed;
 }
 
+/** A context on the real clock, whose `destination` records on the audio thread, so also while the page is frozen. */
+async function createLiveStudio() {
+  const context = new AudioContext();
+  const processor = `registerProcessor("tap", class extends AudioWorkletProcessor {
+    process([[samples]]) {
+      // It counts for itself, because Chromium's currentFrame can lag by a block.
+      this.at = (this.at ?? currentFrame - 128) + 128;
+      if (samples) this.port.postMessage({ at: this.at, samples });
+      return true;
+    }
+  })`;
+  await context.audioWorklet.addModule(URL.createObjectURL(new Blob([processor], { type: "text/javascript" })));
+  const destination = new AudioWorkletNode(context, "tap");
+  destination.connect(context.destination);
+  const recording = new Float32Array(60 * context.sampleRate);
+  let recorded = 0;
+  destination.port.onmessage = ({ data: { at, samples } }) => {
+    recording.set(samples, at);
+    recorded = at;
+  };
+  const hum = new ConstantSourceNode(context, { offset: 0 });
+  hum.connect(destination);
+  hum.start();
+  await context.resume();
+  const nowMs = () => context.currentTime * 1000;
+  return {
+    destination,
+    nowMs,
+    /** Holds the page's thread until the audio clock reaches `ms`. */
+    freezeUntil(ms) {
+      while (nowMs() < ms);
+    },
+    async tap() {
+      for (const now = context.currentTime * context.sampleRate; recorded < now; ) await settle();
+      await context.close();
+      return { bursts: tones.burstsOf(recording, context.sampleRate) };
+    },
+  };
+}
+
 const toBytes = (samples) => new Uint8Array(Int16Array.from(samples, (sample) => sample * 32767).buffer);
 const toBase64 = (bytes) => btoa(String.fromCharCode(...bytes));
 
-Object.assign(globalThis, audio, tones, { createStudio, ask, playPiece, createFeed, toBytes, toBase64 });
+Object.assign(globalThis, audio, tones, {
+  createStudio,
+  createLiveStudio,
+  settle,
+  ask,
+  playPiece,
+  createFeed,
+  toBytes,
+  toBase64,
+});
