@@ -14,11 +14,12 @@ use crate::utf16::{as_char, floor_to_char, is_space, leading_space};
 use std::ops::Range;
 
 /// A piece may end at a clause from this length, and between any words from the next.
-const CLAUSE_FROM: usize = 240;
-const WORD_FROM: usize = 360;
-const MAX_PIECE: usize = 400;
+const CLAUSE_FROM: usize = 120;
+const WORD_FROM: usize = 160;
+/// The strictest voices, such as Groq's, refuse more than this.
+const MAX_PIECE: usize = 200;
 /// The most units that a piece holds before its first letter. Any more are skipped.
-const MAX_LEAD: usize = 300;
+const MAX_LEAD: usize = 150;
 
 /// An early clause needs this many words, or this many characters of a script without spaces.
 const EARLY_WORDS: usize = 4;

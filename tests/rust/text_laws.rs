@@ -44,7 +44,7 @@ pub fn speak(reply: &[u16], cuts: &[usize], options: &Options) -> Spoken {
         if let Effect::Speak { text, start, end, .. } = effect {
             let (start, end) = (start as usize, end as usize);
             assert_eq!(text, String::from_utf16(&units[start..end]).unwrap());
-            assert!(end - start <= 400 && !text.trim().is_empty(), "{text:?} is a piece");
+            assert!(end - start <= 200 && !text.trim().is_empty(), "{text:?} is a piece");
             assert_skippable(&units[offset..start]);
             offset = end;
             pieces.push(text);
