@@ -20,7 +20,7 @@ export interface AudioSpeechConfig extends AudioOutputConfig {
 }
 
 /** The speech port of one voice session. */
-export type AudioSpeech = Required<Omit<SpeechPort, "unlock">> & AudioOutput;
+export type AudioSpeech = Required<Omit<SpeechPort, "unlock">> & AudioOutput & { silenceAfter(ms: number): void };
 
 /** Speaks with any text-to-speech service through Web Audio, and tells the session which words were heard. */
 export function createAudioSpeech(config: AudioSpeechConfig): AudioSpeech {
@@ -28,8 +28,6 @@ export function createAudioSpeech(config: AudioSpeechConfig): AudioSpeech {
   const output = createOutput(config);
   /** The pieces that are neither played nor cut, in order. */
   const queue = new Set<Piece>();
-  /** The reply that was last prepared for, and its text so far. */
-  let reply = { requestId: "", text: "" };
   /** Pieces are aligned one after another, so that the one that plays does not share its time with the next. */
   let lastAligned: Promise<unknown> = Promise.resolve();
   let isPaused = false;
@@ -49,9 +47,7 @@ export function createAudioSpeech(config: AudioSpeechConfig): AudioSpeech {
 
   /** Resolves at the first sound, so that the session knows that a reply is silent until then. */
   function prepare(sentence: Sentence): Promise<Piece> {
-    const { turnId, requestId, text, signal } = sentence;
-    const previousText = reply.requestId === requestId ? reply.text : "";
-    reply = { requestId, text: previousText + text };
+    const { turnId, requestId, text, previousText, signal } = sentence;
     const piece: Piece = { ...sentence, track: createTrack(output), state: "awaited", words: [], isExact: false };
     return new Promise((resolve, reject) => {
       function advance(state: Piece["state"]): void {
@@ -154,7 +150,7 @@ export function createAudioSpeech(config: AudioSpeechConfig): AudioSpeech {
   }
 
   return {
-    suggestedOptions: { speakable: true, earlyClause: true, commitEstimated: true },
+    suggestedOptions: { commitEstimated: true },
     prepare,
     play,
     pause() {

@@ -1,8 +1,8 @@
-//! Turns audio into 20 ms frames of loudness in three bands, whatever its volume and its rate.
+//! Turns audio into 10 ms frames of loudness in three bands, whatever its volume and its rate.
 
 use super::sound::Bands;
 
-const FRAMES_A_SECOND: u32 = 50;
+const FRAMES_A_SECOND: u32 = 100;
 /// Speech has little above half of this rate, so faster audio is read in strides.
 const ENOUGH_RATE: u32 = 22_050;
 /// The lower edge of each band. The last keeps out hum and any constant offset.
@@ -16,7 +16,7 @@ const LOWEST_FLOOR: f32 = -44.0;
 /// A frame is quiet if no band is louder than this.
 const QUIET: f32 = 0.22;
 /// A pause keeps only this many frames, so that its length does not upset the pace.
-const PAUSE_FRAMES: usize = 6;
+const PAUSE_FRAMES: usize = 12;
 /// Levels are counted in eighths of a doubling, from -64 to 64.
 const LEVELS: usize = 1024;
 

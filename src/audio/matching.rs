@@ -8,14 +8,12 @@ const PACES: [f32; 3] = [1.0, 0.7, 1.5];
 /// The cost of changing to another pace, between two words.
 const PACE_CHANGE: f32 = 20.0;
 /// A sound may end this many frames from where an even pace would put it. The bound keeps time and memory linear.
-const REACH: usize = 300;
+const REACH: usize = 600;
 /// Near either end of the audio, a sound may still be this many frames from there.
-const SLACK: usize = 15;
+const SLACK: usize = 30;
 /// A sound lasts at most this many times its expected length, and a few frames more.
 const MAX_STRETCH: f32 = 3.0;
-const SPARE_FRAMES: usize = 7;
-/// The weight of a frame's mismatch, beside the cost of a sound's length.
-const FRAME_WEIGHT: f32 = 3.0;
+const SPARE_FRAMES: usize = 14;
 /// The costs of a pause where the text has no punctuation, and of none where it has.
 const UNEXPECTED_PAUSE: f32 = 3.57;
 const MISSING_PAUSE: f32 = 2.0;
@@ -71,7 +69,7 @@ impl Matching {
         let mut fits = vec![0.0];
         let mut sum = 0.0;
         for frame in self.frames.iter().take(last).skip(previous.first) {
-            sum += FRAME_WEIGHT * profile.mismatch(&frame.bands);
+            sum += profile.mismatch(&frame.bands);
             fits.push(sum);
         }
 

@@ -1,6 +1,6 @@
 //! Finds when each word of a text is said in its synthesized audio.
 //!
-//! The spelling gives a rough row of sounds (vowel, hiss, stop and so on), and the audio a row of 20 ms frames. The
+//! The spelling gives a rough row of sounds (vowel, hiss, stop and so on), and the audio a row of 10 ms frames. The
 //! two are matched so that each sound gets frames that resemble it, for about as long as it should last.
 
 mod frames;

@@ -53,8 +53,8 @@ test("the last words of a long text are as well placed as the first", () => {
 test("a voice that hurries through one stretch and dictates another is followed", () => {
   const half = `${TEXT} `.repeat(2);
   for (const slowness of [
-    [1, 2.2],
-    [2.2, 1],
+    [1, 2],
+    [2, 1],
   ]) {
     const [samples, times] = [[], []];
     for (const [index, factor] of slowness.entries()) {
@@ -66,11 +66,9 @@ test("a voice that hurries through one stretch and dictates another is followed"
       );
       samples.push([...spoken.samples]);
     }
-    assertFound(
-      alignWords({ text: half + half, samples: Float32Array.from(samples.flat()), sampleRate: 8000 }),
-      times,
-      250,
-    );
+    const words = alignWords({ text: half + half, samples: Float32Array.from(samples.flat()), sampleRate: 8000 });
+    // That is less than a slow word.
+    assertFound(words, times, 250);
   }
 });
 

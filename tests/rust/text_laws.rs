@@ -29,7 +29,7 @@ pub fn speak(reply: &[u16], cuts: &[usize], options: &Options) -> Spoken {
         let (delta, later) =
             rest.split_at(lengths.next().map_or(rest.len(), |&n| n.min(rest.len())));
         let text = Utf16::from(delta.to_vec());
-        events.push(Event::ModelDelta { turn_id: id(), request_id: id(), text });
+        events.push(Event::ModelDelta { whole: false, turn_id: id(), request_id: id(), text });
         rest = later;
     }
     events.push(Event::ModelCompleted { turn_id: id(), request_id: id(), text: None });
