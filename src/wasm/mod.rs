@@ -7,6 +7,7 @@ pub mod debug;
 #[cfg(feature = "wasm-dm")]
 pub mod dm;
 mod js;
+mod mask;
 mod reader;
 #[cfg(feature = "wasm-voice")]
 mod redaction;

@@ -4,6 +4,7 @@ import { test } from "node:test";
 import * as dm from "floorkeeper/dm";
 import { createRecorder, createVirtualClock, replay } from "floorkeeper/testing";
 import * as voice from "floorkeeper/voice";
+import { DmStore } from "../../pkg/esm/generated/dm.js";
 import { randomRun } from "../support/events.mjs";
 import { seeded } from "../support/random.mjs";
 
@@ -39,7 +40,8 @@ for (const [name, { api, places }] of Object.entries(reducers)) {
   test(`${name}: a verbatim log replays to the same outcomes`, () => {
     for (let seed = 0; seed < SEEDS / 3; seed++) {
       const { steps, log } = recorded(name, seed, false);
-      const outcome = ({ state, effects, rejected }) => ({ state, effects, rejected });
+      // Only a coordinator knows where a message stands, which a read mark needs.
+      const outcome = ({ state: { userRead, agentsRead, ...state }, effects, rejected }) => [state, effects, rejected];
       assert.deepEqual(replay(log).steps.map(outcome), steps.map(outcome), `seed ${seed}`);
     }
   });
@@ -62,6 +64,74 @@ for (const [name, { api, places }] of Object.entries(reducers)) {
     }
   });
 }
+
+const STREAMED = [
+  "Dr. Lee has **two seats** on Monday, at 9.50 euros each [1]. See [the map](https://example.com/m)! Trains leave at nine",
+  "九時です。月曜日 🚂 はどうですか？ Am 3. März geht es, z. B. mit Lee.\n\n- One seat\n- nine litres…",
+  "<think>Lee wants trains.</think>Yeah, there are trains on Monday, and one seat is free. it costs nine euros.",
+];
+
+/** The events of a reply that streams in random pieces, typed or in a call, as the reducer's own state invites them. */
+function streamedRun(seed) {
+  const random = seeded(seed);
+  const [isCall, unmoderated] = [seed % 2 === 0, random.chance(0.3)];
+  const steps = [];
+  let state = dm.initialState("dm:1");
+  function send(event) {
+    const { state: next, effects, rejected } = dm.step(state, { ...event, at: 1000 });
+    steps.push({ before: state, event: { ...event, at: 1000 }, state: next, effects, rejected });
+    state = next;
+  }
+  const report = (number, fields) => ({ callId: "call", number, note: "Lee", ...fields });
+  send({ type: "USER_OPTED_IN" });
+  if (isCall) send({ type: "CALL_STARTED", callId: "call" });
+  send({ type: "USER_MESSAGE", messageId: "m1", requiresHuman: false, ...(isCall && { report: report(1) }) });
+  const turn = { epoch: state.epoch, turnId: state.turnId };
+  const approve = () => send({ type: "MODERATION_APPROVED", ...turn, offset: state.writing?.released ?? 0 });
+  let offset = 0;
+  for (const letters = [...random.pick(STREAMED)]; letters.length > 0; ) {
+    const text = letters.splice(0, random.below(12)).join("");
+    if (random.chance(0.1)) send({ type: "AI_DELTA", ...turn, offset: offset + 1, text });
+    send({ type: "AI_DELTA", ...turn, offset, text, unmoderated });
+    offset += text.length;
+    if (random.chance(0.3)) approve();
+  }
+  const call = { callId: "c1", name: "book", arguments: '{"who":"Lee"}', approval: "user", note: "Lee" };
+  if (seed % 3 === 0) send({ type: "AI_HANDED_OFF", ...turn, say: "Lee is coming.", summary: "Trains" });
+  else send({ type: "AI_COMPLETED", ...turn, offset, text: " Monday?", calls: seed % 3 === 1 ? [call] : [] });
+  approve();
+  approve();
+  const played = [{ messageId: `ai:${turn.epoch}`, heard: 1000, over: true }];
+  if (isCall) send({ type: "CALL_REPORTED", report: report(2, { played }) });
+  send({ type: "TOOL_CONFIRMED", callId: "c1", by: { role: "user", name: "Lee" } });
+  send({ type: "TOOL_FINISHED", callId: "c1", result: "A seat for Lee" });
+  return steps;
+}
+
+test("dm: a redacted log of a streamed or spoken reply holds no text, and releases the same lengths", () => {
+  const outline = ({ state, effects, rejected }) => ({
+    mode: state.mode,
+    released: [state.writing?.released, state.writing?.review?.text.length, state.call?.replies],
+    effects: effects.map(({ type, offset }) => [type, offset]),
+    rejected,
+  });
+  for (let seed = 0; seed < SEEDS; seed++) {
+    const steps = streamedRun(seed).slice(seed % 5 ? 0 : 9);
+    // The recorder is given the reducer alone, since a coordinator would recover a reply that it finds half written.
+    const store = DmStore.restore(steps[0].before, undefined);
+    const [record, engine] = [
+      createRecorder(),
+      { dispatch: store.dispatch.bind(store), snapshot: () => store.snapshot() },
+    ];
+    record.attach("dm", engine);
+    for (const { event } of steps) engine.dispatch(event, 0);
+    store.free();
+    assert.doesNotMatch(record.text(), SPOKEN, `seed ${seed}`);
+    for (const [index, step] of replay(record.text()).steps.entries()) {
+      assert.deepEqual(outline(step), outline(steps[index]), `seed ${seed}, line ${index + 2}`);
+    }
+  }
+});
 
 test("the states of a long log are the same in any order of reading, and one with no event has its first state", () => {
   const { steps, log } = recorded("voice", 3, false);

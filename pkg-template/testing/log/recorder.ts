@@ -2,6 +2,7 @@ import type { Call } from "../../core/binding.js";
 import { FloorkeeperError } from "../../core/error.js";
 import type { Recorder } from "../../core/record.js";
 import type { Engine } from "../../core/store.js";
+import type { State } from "../../dm/types.js";
 import type * as VoiceGlue from "../../generated/voice.js";
 import { LOG_FORMAT } from "./format.js";
 import { dmRedactor } from "./redact-dm.js";
@@ -41,7 +42,10 @@ export function createRecorder({ redact = true, write }: RecorderOptions = {}): 
       const engine = target as Engine<unknown, Outcome, unknown, unknown>;
       const redacted = redact !== false;
       const { store } = target as { store: VoiceGlue.VoiceStore };
-      const own = reducer === "dm" ? dmRedactor : voiceRedactor(callWasm as Call<typeof VoiceGlue>, store);
+      const own =
+        reducer === "dm"
+          ? dmRedactor(engine.snapshot as () => State)
+          : voiceRedactor(callWasm as Call<typeof VoiceGlue>, store);
       const redactor: Redactor<unknown> = redacted ? own : VERBATIM;
       log({ format: LOG_FORMAT, reducer, redacted, state: redactor.state(engine.snapshot()) });
 
@@ -56,16 +60,17 @@ export function createRecorder({ redact = true, write }: RecorderOptions = {}): 
   };
 }
 
-/** Copies into `fields` just what the reducer reads. An event's unknown fields may hold anything. */
-function noting(event: unknown, fields: Fields): unknown {
-  if (typeof event !== "object" || event === null) return event;
-  return new Proxy(
-    {},
-    {
-      get(_, key: string) {
-        fields[key] = (event as Fields)[key];
-        return fields[key];
-      },
+/** Copies into `fields` just what the reducer reads, at any depth. Unknown fields may hold anything. */
+function noting(value: unknown, fields: Fields): unknown {
+  if (!isObject(value)) return value;
+  return new Proxy(emptyLike(value), {
+    get(_, key: string) {
+      const inner = value[key];
+      fields[key] = isObject(inner) ? (fields[key] ?? emptyLike(inner)) : inner;
+      return noting(inner, fields[key] as Fields);
     },
-  );
+  });
 }
+
+const isObject = (value: unknown): value is Fields => typeof value === "object" && value !== null;
+const emptyLike = (value: object): object => (Array.isArray(value) ? [] : {});

@@ -1,6 +1,6 @@
 import type { Call } from "../../core/binding.js";
 import type * as Glue from "../../generated/voice.js";
-import { type Fields, HIDDEN, hide, type Redactor, withStandIns } from "./redactor.js";
+import { DROPPED, type Fields, HIDDEN, hide, type Redactor, withStandIns } from "./redactor.js";
 
 /** A failure's reason should be a code, but an app may have passed an error's message. */
 const keepCode = (reason: string): string => (/^[\w-]{1,64}$/.test(reason) ? reason : HIDDEN);
@@ -134,9 +134,6 @@ interface LoggedReply {
   heldHalf: string;
   endsInSpace: boolean;
 }
-
-/** Stands for a delta that added nothing to the draft. `speakable` drops it too, and it renews the model's deadline. */
-const DROPPED = "😶";
 
 /** The masks of the first half of a pair: an emoji's, a letter's, or none. */
 function maskHalf(unit: number): string {

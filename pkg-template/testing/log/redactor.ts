@@ -19,6 +19,9 @@ export type StandIns = Readonly<Record<string, (text: string) => string>>;
 
 export const HIDDEN = "redacted";
 
+/** Stands for a delta that added nothing to a spoken reply. `speakable` drops it too, and it renews the model's deadline. */
+export const DROPPED = "😶";
+
 export const hide = (text: string): string => text && HIDDEN;
 
 /** A copy of `value` with a stand-in in each text field, at any depth. */

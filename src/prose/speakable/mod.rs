@@ -13,7 +13,7 @@ use super::marks::last_mark;
 use crate::text::is_space;
 use crate::utf16;
 use cursor::{Cursor, Rewrite};
-#[cfg(feature = "wasm-voice")]
+#[cfg(feature = "wasm")]
 pub(crate) use machine::may_name_call;
 
 /// Appends to `draft` what can now be said of `written[read..]`, and gives the new `read`.
