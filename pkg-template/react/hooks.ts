@@ -1,4 +1,5 @@
 import type { DependencyList } from "react";
+import type { Call } from "../call/api.js";
 import type { Conversation } from "../dm/api.js";
 import type { Inbox, RemoteConversation } from "../dm/remote/api.js";
 import type { VoiceSession } from "../voice/api.js";
@@ -23,6 +24,14 @@ export function useConversation(
   source: Conversation | RemoteConversation | (() => Conversation | RemoteConversation),
   deps?: DependencyList,
 ): unknown {
+  return useCoordinator(source, deps);
+}
+
+/** Follows a call that the app owns and closes. */
+export function useCall(call: Call): Bound<Call>;
+/** Creates a call once mounted, and closes it on unmount or when `deps` change. Until then it gives `undefined`. */
+export function useCall(create: () => Call, deps?: DependencyList): Bound<Call> | undefined;
+export function useCall(source: Call | (() => Call), deps?: DependencyList): unknown {
   return useCoordinator(source, deps);
 }
 

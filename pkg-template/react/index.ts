@@ -1,4 +1,4 @@
 "use client";
 
-export { useConversation, useInbox, useVoiceSession } from "./hooks.js";
+export { useCall, useConversation, useInbox, useVoiceSession } from "./hooks.js";
 export type { Bound } from "./use-coordinator.js";

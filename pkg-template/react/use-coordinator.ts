@@ -9,7 +9,7 @@ export interface Coordinator {
 
 /** A coordinator as a component sees it: its current `view`, and its methods, which keep their identity. */
 export type Bound<Source extends Coordinator> = Source extends unknown
-  ? Omit<Source, "subscribe" | "close"> & { readonly view: ReturnType<Source["getView"]> }
+  ? Omit<Source, "close"> & { readonly view: ReturnType<Source["getView"]> }
   : never;
 
 const ABSENT = { subscribe: () => () => {}, getView: () => undefined };
@@ -37,7 +37,7 @@ export function useCoordinator(source: Coordinator | (() => Coordinator), deps: 
   const view = useSyncExternalStore(subscribe, getView, getView);
   return useMemo(() => {
     if (!coordinator) return undefined;
-    const { subscribe: _subscribe, close: _close, ...methods } = coordinator;
+    const { close: _close, ...methods } = coordinator;
     return { ...methods, view };
   }, [coordinator, view]);
 }

@@ -1,5 +1,5 @@
 // Rendered on the server and in the browser.
-import { useConversation, useInbox, useVoiceSession } from "floorkeeper/react";
+import { useCall, useConversation, useInbox, useVoiceSession } from "floorkeeper/react";
 import { createElement as h } from "react";
 
 export function Voice({ source, deps, onRender }) {
@@ -17,6 +17,17 @@ export function Desk({ source, conversationId }) {
   const { view, open } = inbox;
   const chat = h(Chat, { source: () => open(conversationId), deps: [open, conversationId] });
   return h("div", null, `${view.waiting.map((row) => row.conversationId)}:`, chat);
+}
+
+export function Caller({ source, callIn }) {
+  const chat = useConversation(source);
+  return chat ? h(CallButton, { chat, callIn }) : h("p", null, "Loading");
+}
+
+function CallButton({ chat, callIn }) {
+  const call = useCall(() => callIn(chat), [chat.line]);
+  const label = `${call?.view.active}:${Boolean(chat.view.call)}`;
+  return h("button", { type: "button", onClick: call?.start }, label);
 }
 
 export function Chat({ source, deps }) {

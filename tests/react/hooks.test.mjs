@@ -103,6 +103,12 @@ test("React's development build, under StrictMode in Chromium", async (t) => {
     return [await render(Chat, { source }), await click(), await render(null), clock.pendingTimers()];
   }, ["consent_required", "handoff_pending", "", 0]);
 
+  await inBrowser("useCall talks in what useConversation gave, and releases the microphone on unmount", async () => {
+    const source = () => dm.createConversation({ conversationId: "c1", clock });
+    const before = await render(Caller, { source, callIn });
+    return [before, await click(), microphones(), await render(null), microphones()];
+  }, ["false:false", "true:true", [false, true], "", [false, false]]);
+
   await inBrowser("useInbox follows the lists and an opened chat, and ends its request on unmount", async () => {
     // A scripted server: it answers the newest request when told to.
     const requests = [];

@@ -1,10 +1,11 @@
 // Runs in the browser, for hooks.test.mjs.
+import { createCall } from "floorkeeper/call";
 import * as dm from "floorkeeper/dm";
 import { createScriptedVoice, createVirtualClock } from "floorkeeper/testing";
 import { createVoiceSession } from "floorkeeper/voice";
 import { act, createElement as h, StrictMode } from "react";
 import { createRoot, hydrateRoot } from "react-dom/client";
-import { Chat, Desk, Voice } from "./app.mjs";
+import { Caller, Chat, Desk, Voice } from "./app.mjs";
 
 const container = document.getElementById("root");
 const clock = createVirtualClock();
@@ -19,6 +20,13 @@ function create() {
   return session;
 }
 
+function callIn(chat) {
+  const script = createScriptedVoice({ clock });
+  scripts.push(script);
+  const { recognition, speech } = script.ports;
+  return createCall({ chat, recognition, speech, clock });
+}
+
 async function shown(change) {
   await act(async () => change());
   return container.textContent;
@@ -28,12 +36,14 @@ const strict = (component, props) => h(StrictMode, null, component && h(componen
 
 Object.assign(globalThis, {
   IS_REACT_ACT_ENVIRONMENT: true,
+  Caller,
   Chat,
   Desk,
   Voice,
   dm,
   clock,
   create,
+  callIn,
   shown,
   microphones: () => scripts.map((script) => script.isListening()),
   click: () => shown(() => container.querySelector("button").click()),

@@ -107,6 +107,21 @@ onPostgres((test) => {
     assert.equal(user.getView().call.replies[0].stopped, true);
   });
 
+  for (const order of ["before", "after"]) {
+    test(`a call that ends just ${order} its client closes still tells what was heard`, async ({ open }) => {
+      const model = steeredModel();
+      const authority = await open(withModel(model));
+      const { user, report, say } = await startCall(authority);
+      await say(0, "Hello", { endedTurn });
+      model.write("It ships on Monday. It");
+      const { messageId } = await until(() => user.getView().call.replies[0]);
+      const end = () => user.line.end(report({ played: [{ messageId, heard: 8, over: true }] })).catch(() => {});
+      for (const step of order === "before" ? [end, user.close] : [user.close, end]) step();
+      await until(async () => (await authority.view("c1")).call === undefined);
+      assert.equal(lines(await authority.view("c1")).at(-1), "ai: It ships (cut)");
+    });
+  }
+
   test("words that a reload left behind end the call, and are answered as text", async ({ t, open }) => {
     const authority = await open();
     const outbox = webStorage();

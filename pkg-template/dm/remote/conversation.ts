@@ -98,6 +98,12 @@ export class Remote {
     this.link.close();
     this.shown.close();
     this.sender.close(this.link.ending);
+    for (const { command } of this.sender.entries()) this.endCallIfAsked(command);
+  }
+
+  /** A page closes its call and its client together, in either order. The call's last report must still leave. */
+  private endCallIfAsked(command: Command): void {
+    if (command.type === "CALL_ENDED") this.replicator.sendLast({ requestId: newId(), event: command });
   }
 
   private reconnect(): void {
@@ -140,7 +146,10 @@ export class Remote {
       if (command.type === "TYPING") return this.signals.typing(command);
       after(this.initial, command);
       if (command.type === "MARK_READ") return this.signals.markRead(command, this.shown.getView().ownReadUpTo);
-      if (this.link.isClosed) throw this.link.ending;
+      if (this.link.isClosed) {
+        this.endCallIfAsked(command);
+        throw this.link.ending;
+      }
       // The copy keeps what the caller changes afterwards out of a repeated request.
       return this.submit(JSON.parse(JSON.stringify(command)));
     } catch (error) {

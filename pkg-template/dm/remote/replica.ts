@@ -5,7 +5,7 @@ import type { StatusCode, View } from "../../generated/dm.js";
 import type { Message, StoredMessage } from "../message.js";
 import { createTranscript, type Transcript } from "../transcript.js";
 import type { State } from "../types.js";
-import { type Call, type ClientSettings, Outage } from "./http.js";
+import { type Call, type ClientSettings, Outage, request } from "./http.js";
 import { type Link, nameOf, type RequestKind } from "./link.js";
 import type { Answer, Cursor, EventRequest, Page, Refusal, Self, Update } from "./protocol.js";
 
@@ -115,6 +115,11 @@ export class Replicator {
     const answer = await this.link.askOnce<Answer>(this.callOf(body));
     if (this.take(asked, answer)) this.settle().catch(this.fail);
     return answer;
+  }
+
+  /** Makes one attempt at an event after the link has closed. Nobody is left to hear of its outcome. */
+  async sendLast(body: EventRequest): Promise<void> {
+    await request(this.settings, this.callOf(body), { signal: new AbortController().signal }).catch(() => {});
   }
 
   /** Takes the answer to a request that was made with the cursor of `asked`. Says whether that brought us up to date. */
