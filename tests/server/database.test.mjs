@@ -1,12 +1,13 @@
 // The database as production has it: strict isolation, a pooler, silent connections, and PGlite's folder.
 import assert from "node:assert/strict";
-import { readdirSync } from "node:fs";
+import { readdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { after, describe, test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { inspect } from "node:util";
 import { createAuthority } from "floorkeeper/server";
 import pg from "pg";
+import { root } from "../../scripts/lib/run.mjs";
 import { startDatabaseProxy } from "../../scripts/services/database-proxy.mjs";
 import { startPgBouncer } from "../../scripts/services/pgbouncer.mjs";
 import { startPostgres } from "../../scripts/services/postgres.mjs";
@@ -34,10 +35,10 @@ async function open(t, config) {
   return authority;
 }
 
-/** Gives a user's poll that waits for the next change. */
+/** Gives an agent's poll that waits for the next change. */
 async function holdPoll(authority, id) {
   const handler = authority.handler({ authenticate });
-  const init = { headers: { "x-who": `user:${id}` } };
+  const init = { headers: { "x-who": "agent:watcher" } };
   const poll = async (query) =>
     (await handler(new Request(`http://app.test/updates?protocol=2&conversationId=${id}&${query}`, init))).json();
   const { version, instance } = await poll("since=0");
@@ -213,8 +214,8 @@ test("a connection that breaks after close is not reported", async (t) => {
   assert.deepEqual(errors, []);
 });
 
-// Each of these waits out a real time limit, so they wait together.
-describe("time limits", { concurrency: true }, () => {
+// Each of these waits for seconds, on a real time limit or on PGlite's start, so they wait together.
+describe("slow ones", { concurrency: true }, () => {
   test("a connection that goes silent costs one statement, and is replaced", async (t) => {
     const proxy = await startDatabaseProxy(await newDatabase("silent"));
     const authority = await open(t, { database: proxy.url, pollMs: HOUR_MS, onError() {} });
@@ -238,22 +239,25 @@ describe("time limits", { concurrency: true }, () => {
     assert.ok(send.calls[0].given[1].signal.aborted);
     await pool.end();
   });
-});
 
-test("a PGlite folder is made, refuses a second process, and opens again after a crash", async (t) => {
-  const database = join(temporaryFolder(), "data", "a-long-name-".repeat(12));
-  const first = await startChild(t, { database });
-  await first.call("dispatch", "c1", { type: "REQUEST_HUMAN" });
-  await assert.rejects(createAuthority({ database }), /another authority has open. Use a postgres:\/\/ URL/);
-  await first.kill();
-  const second = await open(t, { database });
-  await assert.rejects(createAuthority({ database: `${database}/.` }), { field: "database" });
-  assert.equal((await second.view("c1")).mode, "handoff_pending");
-  await second.close();
-  assert.deepEqual(
-    readdirSync(database).filter((name) => name.includes("lock")),
-    [],
-  );
+  test("a PGlite folder is made, refuses a second process, and opens after a crash as the default", async (t) => {
+    const database = join(temporaryFolder(), "data", "a-long-name-".repeat(12));
+    const first = await startChild(t, { database });
+    await first.call("dispatch", "c1", { type: "REQUEST_HUMAN" });
+    await assert.rejects(createAuthority({ database }), /another authority has open. Use a postgres:\/\/ URL/);
+    await first.kill();
+    const app = temporaryFolder();
+    symlinkSync(database, join(app, ".floorkeeper"), "junction");
+    process.chdir(app);
+    const second = await open(t, {}).finally(() => process.chdir(root));
+    await assert.rejects(createAuthority({ database: `${database}/.` }), { field: "database" });
+    assert.equal((await second.view("c1")).mode, "handoff_pending");
+    await second.close();
+    assert.deepEqual(
+      readdirSync(database).filter((name) => name.includes("lock")),
+      [],
+    );
+  });
 });
 
 test("a burst of requests does not hold up a reply that is under way", async (t) => {

@@ -1,10 +1,9 @@
 import assert from "node:assert/strict";
 import { once } from "node:events";
-import { cpSync, mkdtempSync, rmSync, symlinkSync } from "node:fs";
+import { cpSync, symlinkSync } from "node:fs";
 import { createServer } from "node:http";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { test } from "node:test";
+import { after, test } from "node:test";
 import { getRequestListener } from "@hono/node-server";
 import { build } from "esbuild";
 import { connect } from "floorkeeper/dm";
@@ -16,15 +15,16 @@ import { startPostgres } from "../../scripts/services/postgres.mjs";
 import { exec, temporaryFolder } from "../support/programs.mjs";
 import { authenticate, lines, until } from "./rig.mjs";
 
+const postgres = await startPostgres();
+after(postgres.stop);
+
 const MOUNTS = {
   Node: (handler) => handler,
   Hono: (handler) => new Hono().mount("/api/dm", handler).fetch,
   "a Hono route": (handler) => new Hono().all("/api/dm/*", (context) => handler(context.req.raw)).fetch,
 };
 
-test("the handler mounts over HTTP, and a client outlives a restart of its server", async (t) => {
-  const postgres = await startPostgres();
-  t.after(postgres.stop);
+test("the handler mounts over HTTP, and a client outlives a restart of its server", async () => {
   for (const [name, mount] of Object.entries(MOUNTS)) {
     async function serve(port) {
       const authority = await createAuthority({ database: postgres.url });
@@ -57,15 +57,14 @@ test("the handler mounts over HTTP, and a client outlives a restart of its serve
   }
 });
 
-async function openPool(t) {
-  const postgres = await startPostgres();
+function openPool(t) {
   const pool = new pg.Pool({ connectionString: postgres.url }).on("error", () => {});
-  t.after(() => pool.end().then(postgres.stop));
+  t.after(() => pool.end());
   return pool;
 }
 
 test("processes that start together on an empty database all come up", async (t) => {
-  const database = await openPool(t);
+  const database = openPool(t);
   for (let round = 0; round < 30; round++) {
     const started = await Promise.allSettled(
       Array.from({ length: 8 }, () => createAuthority({ database, schema: `round_${round}` })),
@@ -79,31 +78,16 @@ test("processes that start together on an empty database all come up", async (t)
 });
 
 test("a role that may not create schemas starts in one that was made for it", async (t) => {
-  const database = await (await openPool(t)).connect();
+  const database = await openPool(t).connect();
   try {
-    await database.query("create role app; create schema floorkeeper authorization app; set role app");
-    const authority = await createAuthority({ database });
+    await database.query("create role app; create schema own authorization app; set role app");
+    const authority = await createAuthority({ database, schema: "own" });
     const { state } = await authority.dispatch("c1", { type: "REQUEST_HUMAN" });
     await authority.close();
     assert.equal(state.mode, "handoff_pending");
   } finally {
     database.release();
   }
-});
-
-test("with no database it keeps PGlite on disk, in .floorkeeper", async (t) => {
-  const folder = mkdtempSync(join(tmpdir(), "floorkeeper-embedded-"));
-  process.chdir(folder);
-  t.after(() => {
-    process.chdir(root);
-    rmSync(folder, { recursive: true });
-  });
-  const first = await createAuthority();
-  await first.dispatch("c1", { type: "REQUEST_HUMAN" });
-  await first.close();
-  const second = await createAuthority({ database: join(folder, ".floorkeeper") });
-  assert.equal((await second.view("c1")).mode, "handoff_pending");
-  await second.close();
 });
 
 test("a bad config is refused by name before any database is opened", async () => {
@@ -136,9 +120,7 @@ test("an app that imports only the client bundles nothing of the server's", asyn
   );
 });
 
-test("a bundled server brings pg with it, and runs without pg on PGlite", async (t) => {
-  const postgres = await startPostgres();
-  t.after(postgres.stop);
+test("a bundled server brings pg with it, and runs without pg on PGlite", async () => {
   const contents = `import { createAuthority } from "floorkeeper/server";
     createAuthority({ database: process.argv[2] }).then(async ({ dispatch, close }) => {
       console.log((await dispatch("c1", { type: "REQUEST_HUMAN" })).state.mode);

@@ -20,9 +20,10 @@ export async function openEmbedded(
   const { PGlite } = await importUnbundled<{ PGlite: { create(folder: string): Promise<Embedded> } }>(PGLITE).catch(
     (cause) => Promise.reject(missingPackage(PGLITE, cause)),
   );
-  const unlock = folder === undefined ? undefined : await lockFolder(folder, report);
+  // PGlite is given the real path, because it cannot open a symbolic link, and would follow a later `chdir`.
+  const { path, unlock } = folder === undefined ? { path: "memory://" } : await claimFolder(folder, report);
   try {
-    const database = await PGlite.create(folder ?? "memory://");
+    const database = await PGlite.create(path);
     return { database, close: () => database.close().finally(unlock) };
   } catch (error) {
     await unlock?.();
@@ -66,12 +67,17 @@ const inUse = () =>
     "is a PGlite folder that another authority has open. Use a postgres:// URL for more than one process",
   );
 
-/** Makes the folder if it is missing, and locks it. Where a file system holds no sockets, it says so and goes on. */
-async function lockFolder(given: string, report: (error: unknown) => void): Promise<Unlock | undefined> {
+/** Makes the folder if it is missing, and locks it. */
+async function claimFolder(given: string, report: (error: unknown) => void): Promise<{ path: string; unlock?: Unlock }> {
   const modules = await Promise.all(["node:fs/promises", "node:net", "node:os"].map(importUnbundled<object>));
   const node: Node = Object.assign({}, ...modules);
   await node.mkdir(given, { recursive: true });
-  const folder = await node.realpath(given);
+  const path = await node.realpath(given);
+  return { path, unlock: await lockFolder(node, path, report) };
+}
+
+/** Where a file system holds no sockets, it reports that and goes on without a lock. */
+async function lockFolder(node: Node, folder: string, report: (error: unknown) => void): Promise<Unlock | undefined> {
   try {
     return node.platform() === "win32"
       ? await listen(node, `\\\\.\\pipe\\${PREFIX}${encodeURIComponent(folder).slice(-200)}`)
