@@ -48,7 +48,7 @@ async function join(route) {
     const text = client.getView().messages.at(-1)?.text.trim();
     client.close();
     if (text !== wordsOf(words).join("").trim()) throw new Error("a reply did not arrive whole");
-    return { conversationId, askedAt, firstAt, endedAt, bytes: bytes - bytesBefore };
+    return { askedAt, firstAt, endedAt, bytes: bytes - bytesBefore };
   };
 }
 
@@ -73,10 +73,11 @@ async function firstText() {
       await (await join("plain"))(5),
       await (await join("moderated"))(20),
     ];
+    const approvedAt = await machine.work("firstApproval");
     if (round < 0) continue;
     peer.push(theirs.firstAt - theirs.askedAt);
     plain.push(ours.firstAt - ours.askedAt);
-    moderated.push(reviewed.firstAt - (await machine.work("approvedAt", reviewed.conversationId)));
+    moderated.push(reviewed.firstAt - approvedAt);
   }
   report(
     `From a question to the first text at the client. The model's first word takes ${FIRST_WORD_MS} ms. Medians of ${ROUNDS}.`,

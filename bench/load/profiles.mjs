@@ -20,10 +20,10 @@ const quickModel = ({ awaitedReplies }) => ({
 
 /** Streams three sentences. It asks for a refund where the user does, and names the question in the arguments. @type {import("floorkeeper/dm").ModelPort} */
 const actingModel = {
-  async *draft({ context, sourceMessageId, epoch }) {
+  async *draft({ context, sourceMessageId }) {
     const last = context.at(-1);
     if (!last?.call && last?.text.startsWith("refund")) {
-      yield { callId: `call-${epoch}`, name: "refund", arguments: JSON.stringify({ question: sourceMessageId }) };
+      yield { callId: "refund", name: "refund", arguments: JSON.stringify({ question: sourceMessageId }) };
       return;
     }
     for (const sentence of [`This is reply ${crypto.randomUUID()}. `, "It goes on. ", "It ends here."]) {

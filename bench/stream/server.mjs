@@ -47,14 +47,14 @@ const database = {
   },
 };
 
-/** When each conversation's first sentence was approved. @type {Map<string, number>} */
-const approvals = new Map();
+/** The time of the first approval since it was last asked for. @type {number | undefined} */
+let approvedAt;
 
 /** @type {import("floorkeeper/dm").ModerationPort} */
 const moderator = {
-  async review({ conversationId }) {
+  async review() {
     await sleep(REVIEW_MS);
-    if (!approvals.has(conversationId)) approvals.set(conversationId, machineMs());
+    approvedAt ??= machineMs();
     return { decision: "approved" };
   },
 };
@@ -73,7 +73,11 @@ const routes = {
 };
 
 serve((request) => routes[new URL(request.url).pathname.split("/")[1] ?? ""]?.(request) ?? Response.error(), {
-  approvedAt: async (id) => approvals.get(id) ?? Number.NaN,
+  async firstApproval() {
+    const at = approvedAt ?? Number.NaN;
+    approvedAt = undefined;
+    return at;
+  },
   /** Bytes are counted only on request, because counting them takes time. */
   async usage(countsBytes) {
     isCounting = countsBytes;

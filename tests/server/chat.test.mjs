@@ -22,7 +22,7 @@ function refunding() {
       : { calls: [{ callId: "a", name: "refund", arguments: '{"order":17}' }] };
   }
   const refund = { description: "Refunds an order", parameters: { type: "object" }, run };
-  return { runs, config: { model: { draft }, tools: { refund } } };
+  return { runs, config: { model: { draft }, tools: { refund }, options: { confirmMs: HOUR_MS, toolMs: HOUR_MS } } };
 }
 
 async function askForRefund(authority) {

@@ -75,7 +75,7 @@ onBothStores((test) => {
     for (const id of ["old-1", "old-2"]) await one.dispatch(id, { type: "END" });
     await one.dispatch("c1", { type: "REQUEST_HUMAN" });
     const inbox = (body, waitMs) => one.call("agent:ana", `inbox?waitMs=${waitMs}`, { method: "POST", body });
-    const listsRead = () => one.link.statements.filter((sql) => sql.includes("owner = ")).length;
+    const listsRead = () => one.link.statements.filter((sql) => sql.includes("and owner = ")).length;
     const { digest } = await inbox("{}", 0);
     const held = inbox(JSON.stringify({ digest }), 25_000);
     await until(() => listsRead() === 2);

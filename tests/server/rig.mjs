@@ -28,15 +28,7 @@ const STORES = {
 export const HOUR_MS = 3_600_000;
 const QUICK = { modelMs: 1, moderationMs: 1, sendMs: 1, lookUpMs: 1, notifyMs: 1, translateMs: 1 };
 /** A loaded machine must not fire a deadline, so they are far off and tests move the clock. */
-const PATIENT = {
-  modelMs: HOUR_MS,
-  moderationMs: HOUR_MS,
-  sendMs: HOUR_MS,
-  leaseMs: HOUR_MS,
-  waitMs: 9 * HOUR_MS,
-  confirmMs: HOUR_MS,
-  toolMs: HOUR_MS,
-};
+const PATIENT = { modelMs: HOUR_MS, moderationMs: HOUR_MS, sendMs: HOUR_MS, leaseMs: HOUR_MS, waitMs: 9 * HOUR_MS };
 
 /** Gives the first truthy value of `look`. */
 export async function until(look) {

@@ -126,10 +126,13 @@ onBothStores((test) => {
 
   test("a client whose credentials change from an agent's to the user's drops the notes", async ({ open }) => {
     let who = "agent:ana";
-    const client = await (await open({}, { requestsPerMinute: 1 })).join(who, { headers: () => ({ "x-who": who }) });
+    const client = await (await open({}, { requestsPerMinute: 1, holdMs: 20 })).join(who, {
+      headers: () => ({ "x-who": who }),
+    });
     await client.note("SECRET-note");
     await assert.rejects(client.note("SECRET-unsent"), { status: 429 });
     who = "user:c1";
+    await until(() => client.getView().self?.role === "user");
     await client.send("Hi");
     await shows(client, "user: Hi");
     assert.doesNotMatch(everything(client.getView()), /SECRET/);

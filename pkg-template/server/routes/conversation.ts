@@ -80,7 +80,7 @@ async function readEvent(exchange: Exchange, identity: Identity) {
   return { event: event as Command, requestId: requestId as string | undefined };
 }
 
-export async function events(exchange: Exchange): Promise<Answer & { granted?: true }> {
+export async function events(exchange: Exchange): Promise<Answer> {
   const { writer, feed, settings, app } = exchange;
   const { conversationId, identity, position } = await enter(exchange);
   const party = selfOf(identity);
