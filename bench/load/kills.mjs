@@ -31,7 +31,7 @@ export async function run(cluster) {
     const id = `kill-${index}`;
     const clients = ["user", "ana", "bo"].map((who) => connect({ ...endpoint(who), conversationId: id }));
     const [acknowledged, rejected, confirmed] = /** @type {[string[], string[], string[]]} */ ([[], [], []]);
-    return { id, clients, acknowledged, rejected, confirmed, shown: watchReplies(clients) };
+    return { id, isOrderly: index % 2 === 0, clients, acknowledged, rejected, confirmed, shown: watchReplies(clients) };
   });
 
   let [kills, written] = [0, 0];
@@ -43,7 +43,7 @@ export async function run(cluster) {
         room[(await post(text)).rejected ? "rejected" : "acknowledged"].push(text);
       }
       for (; kills < KILLS; await sleep(Math.random() * 1000)) {
-        if (!(await answerCall(client, room.confirmed))) await nextMove(client, say);
+        if (!(await answerCall(client, room.confirmed))) await (room.isOrderly ? orderlyMove : nextMove)(client, say);
       }
     }),
   );
@@ -99,7 +99,7 @@ export async function run(cluster) {
   const total = (/** @type {keyof (typeof verdicts)[number]} */ name) =>
     verdicts.reduce((sum, verdict) => sum + verdict[name], 0);
   report(
-    `${CONVERSATIONS} conversations, each with a user and two agents who act at random through connect. The AI streams, and ` +
+    `${CONVERSATIONS} conversations, each with a user and two agents on connect. In half of them all act at random. The AI streams, and ` +
       "calls a tool that the user confirms or declines. Either process gets " +
       "SIGKILL within a second of the last replacement's start. The stored transcripts are then read with plain SQL.",
     [
@@ -150,6 +150,17 @@ async function answerCall(client, confirmed) {
   if (Math.random() < 0.2) return client.declineTool(callId);
   confirmed.push(callId);
   return Promise.all([client.confirmTool(callId), client.confirmTool(callId)]);
+}
+
+/**
+ * The user waits for each answer, and agents hand the conversation straight back, so that many kills meet a running tool.
+ * @param {Client} client @param {(post: Client["reply"]) => Promise<void>} say
+ */
+function orderlyMove(client, say) {
+  const { self, owner, mode, actions } = client.getView();
+  if (self?.role === "user")
+    return actions.user.includes("opt_in") ? client.optIn() : mode === "ai_ready" && say(client.send);
+  return mode === "handoff_pending" ? client.claim() : self && owner === self.agentId && client.release();
 }
 
 /** @param {Client} client @param {(post: Client["reply"]) => Promise<void>} say */

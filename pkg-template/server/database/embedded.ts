@@ -68,7 +68,10 @@ const inUse = () =>
   );
 
 /** Makes the folder if it is missing, and locks it. */
-async function claimFolder(given: string, report: (error: unknown) => void): Promise<{ path: string; unlock?: Unlock }> {
+async function claimFolder(
+  given: string,
+  report: (error: unknown) => void,
+): Promise<{ path: string; unlock?: Unlock }> {
   const modules = await Promise.all(["node:fs/promises", "node:net", "node:os"].map(importUnbundled<object>));
   const node: Node = Object.assign({}, ...modules);
   await node.mkdir(given, { recursive: true });
