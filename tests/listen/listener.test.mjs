@@ -132,6 +132,20 @@ describe("a turn", () => {
     });
   }
 
+  test("is invented if it is short, and both the detector and the recognizer doubt it", (t) => {
+    function isKept(evidence) {
+      const { session, said } = listen(t);
+      session.dispatch({ type: "USER_FINAL", turnId: "t1", text: "you", evidence });
+      return said().length > 0;
+    }
+    const noise = { speechMs: 400, voicing: 0.7, noSpeech: 0.7, logProb: -0.5 };
+    const changes = [{}, { voicing: 0.85 }, { noSpeech: 0.3 }, { speechMs: 1500 }];
+    assert.deepEqual(
+      changes.map((change) => isKept({ ...noise, ...change })),
+      [false, true, true, true],
+    );
+  });
+
   test("that is muted in mid-speech still counts, and one that is stopped is sent nowhere", async (t) => {
     const rig = listen(t, { texts: ["Over."] });
     await rig.talk(600);

@@ -44,11 +44,14 @@ fn has_letters(text: &str) -> bool {
 }
 
 fn is_phantom(words: &str, evidence: &Evidence) -> bool {
-    let Evidence { speech_ms, no_speech, log_prob, confidence, .. } = *evidence;
+    let Evidence { speech_ms, voicing, no_speech, log_prob, confidence } = *evidence;
     let is_short = speech_ms.0 < SHORT_SOUND_MS;
     // Whisper's own rule for a silent segment.
     let is_silence = no_speech.0 > 0.6 && log_prob.0 < -1.0;
-    is_silence || (is_short && (is_too_long(words, evidence) || confidence.0 < 0.2))
+    // Whisper can be sure of the "you" that it writes for a noise. Either doubt alone also meets real, faint speech.
+    let is_doubted_twice = no_speech.0 > 0.5 && voicing.0 < 0.8;
+    is_silence
+        || (is_short && (is_too_long(words, evidence) || is_doubted_twice || confidence.0 < 0.2))
 }
 
 /// Whether nobody could say these words in the time that the user spoke.
