@@ -7,7 +7,7 @@ import { ensurePackages } from "../lib/tools.mjs";
 import { ensurePython } from "./venv.mjs";
 
 /** The package is a whole voice framework. Its Smart Turn analyzer needs only these for audio at 16 kHz. */
-const ANALYZER_NEEDS = ["numpy", "onnxruntime", "loguru", "pydantic"];
+const ANALYZER_NEEDS = ["numpy", "onnxruntime", "loguru", "pydantic", "wait_for2"];
 
 const FIND_MODEL = `
 import importlib.util, pathlib

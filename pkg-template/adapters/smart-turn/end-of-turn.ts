@@ -3,13 +3,16 @@ import type { EndOfTurn } from "../../listen/types.js";
 import { checkConfig } from "../shared/fields.js";
 import { BANDS, FRAMES, logMelFeatures, SAMPLE_RATE } from "./features.js";
 
+/** On an x86 processor without VNNI, the native runtime's quicker 8-bit sums overflow, and that changes verdicts. */
+const EXACT_SUMS = { extra: { session: { x64quantprecision: "1" } } };
+
 interface OnnxSession {
   run(feeds: Record<string, unknown>): Promise<Record<string, { data: unknown }>>;
 }
 
 /** What the adapter uses of `onnxruntime-web` or `onnxruntime-node`. */
 export interface OnnxRuntime {
-  InferenceSession: { create(model: string | Uint8Array): Promise<OnnxSession> };
+  InferenceSession: { create(model: string | Uint8Array, options?: object): Promise<OnnxSession> };
   Tensor: new (type: "float32", data: Float32Array, dimensions: number[]) => unknown;
 }
 
@@ -42,7 +45,7 @@ export function createEndOfTurn(config: SmartTurnConfig): EndOfTurn {
 
   async function load(): Promise<OnnxSession> {
     try {
-      return await runtime.InferenceSession.create(model);
+      return await runtime.InferenceSession.create(model, EXACT_SUMS);
     } catch (cause) {
       throw new Error("Smart Turn did not load. Check the model's address, and ONNX Runtime's own files", { cause });
     }
