@@ -1,15 +1,15 @@
 import { StrictMode } from "react";
 import { createRoot } from "react-dom/client";
+import { CallPage } from "./call/page.js";
 import { DeskPage } from "./dm/desk-page.js";
-import { DmPage } from "./dm/page.js";
 import { DrillsPage } from "./drills/page.js";
 import { Boundary } from "./shared/layout.js";
 import type { Setup } from "./shared/server.js";
 import { VoicePage } from "./voice/page.js";
 
 const PAGES = [
+  { name: "call", title: "Call", Page: CallPage },
   { name: "voice", title: "Voice", Page: VoicePage },
-  { name: "dm", title: "DM handoff", Page: DmPage },
   { name: "desk", title: "Agent desk", Page: DeskPage },
   { name: "drills", title: "DM drills", Page: DrillsPage },
 ] as const;

@@ -29,7 +29,7 @@ async function write(page, name, text) {
 }
 
 async function waitingUser(t, dm) {
-  const user = await open(t, `?page=dm&as=user&dm=${dm}`);
+  const user = await open(t, `?page=call&as=user&dm=${dm}`);
   await press(user, "Ask for a person");
   return user;
 }
@@ -68,7 +68,7 @@ test("a transfer to a colleague who is away waits behind a warning", async (t) =
 });
 
 test("the AI's summary, a note and a picture reach the agent, and only the picture is the user's to see", async (t) => {
-  const [user, agent] = [await open(t, "?page=dm&as=user&dm=summary"), await desk(t, "a")];
+  const [user, agent] = [await open(t, "?page=call&as=user&dm=summary"), await desk(t, "a")];
   await press(user, "Let the AI answer");
   await press(user, "I was charged twice");
   await user.getByText("I’ll get a colleague.").waitFor();
@@ -226,7 +226,7 @@ test("what cannot be done says why", async (t) => {
   }
   assert.equal(await agent.locator(".message.own").count(), 0);
 
-  for (const page of ["desk", "dm", "dm&as=user"]) {
+  for (const page of ["desk", "call", "call&as=user"]) {
     await agent.goto(urlOf(`?page=${page}&dm=${"x".repeat(300)}`));
     await agent
       .getByRole("alert")
@@ -258,7 +258,7 @@ for (const viewport of [DESKTOP, PHONE]) {
       page.getByRole("heading", { name: `DM ${dm}` }),
     );
     assert.ok((await list.boundingBox()).height >= 90);
-    for (const query of ["?page=dm&as=user", "?page=dm"]) {
+    for (const query of ["?page=call&as=user", "?page=call"]) {
       await page.goto(urlOf(query));
       await assertInView(field(page, "Message"));
     }
@@ -267,7 +267,7 @@ for (const viewport of [DESKTOP, PHONE]) {
 }
 
 test("three refused messages all stay, in plain words, to try again or discard", async (t) => {
-  const user = await open(t, "?page=dm&as=user&dm=refused");
+  const user = await open(t, "?page=call&as=user&dm=refused");
   await shows(user, "Choose AI assistance");
   await user.route(WRITES, (route) =>
     route.fulfill({ status: 429, json: { refusedBy: "floorkeeper", error: "above requestsPerMinute" } }),
@@ -290,8 +290,8 @@ test("three refused messages all stay, in plain words, to try again or discard",
 });
 
 test("a double-click acts once", async (t) => {
-  const page = await open(t, "?page=dm&dm=double");
-  const [user, agent] = [card(page, "User"), card(page, "Demo agent A")];
+  const page = await open(t, "?page=call&dm=double");
+  const [user, agent] = [card(page, "Caller"), card(page, "Demo agent A")];
   await shows(user, "Choose AI assistance");
   await button(user, "Let the AI answer").dblclick();
   await press(user, "Ask for a person");
@@ -303,7 +303,7 @@ test("a double-click acts once", async (t) => {
 });
 
 test("sending shows the new message, although the transcript was scrolled up", async (t) => {
-  const user = card(await open(t, "?page=dm&as=user"), "User");
+  const user = card(await open(t, "?page=call&as=user"), "Caller");
   await shows(user, "Choose AI assistance");
   await type(user, "A long message. ".repeat(100));
   const log = user.getByRole("log");
@@ -314,7 +314,7 @@ test("sending shows the new message, although the transcript was scrolled up", a
 });
 
 test("a user and two agents in three contexts race on PostgreSQL: one wins, and the other is told who", async (t) => {
-  const user = await open(t, "?page=dm&as=user&dm=race");
+  const user = await open(t, "?page=call&as=user&dm=race");
   const agents = [await open(t, "?page=desk&as=agent-a"), await open(t, "?page=desk&as=agent-b")];
   await press(user, "Ask for a person");
 

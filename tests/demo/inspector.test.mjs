@@ -44,7 +44,7 @@ test("a saved log holds no text, opens with a BOM and CRLF, and a bad line is na
 });
 
 test("a log with an object for an id is refused by its line, and the page lives on", async (t) => {
-  const page = await open(t, "");
+  const page = await open(t, "?page=voice");
   await choose(page, "odd.jsonl", logOf([{ type: "USER_FINAL", turnId: "t", text: "Hi", requestId: { a: 1 } }]));
   await page.getByText("Could not open odd.jsonl: line 2 is refused: requestId must be a string").waitFor();
   await press(page, "Back to live");
@@ -55,7 +55,7 @@ test("a long log is replayed off the page's thread, behind a progress bar", asyn
   // The worker is held back, so the wait lasts as long as the test wants.
   let workerRequest;
   const hold = (route) => (workerRequest = route);
-  const page = await open(t, "", { prepare: (page) => page.route("**/replay-worker.js", hold) });
+  const page = await open(t, "?page=voice", { prepare: (page) => page.route("**/replay-worker.js", hold) });
   await choose(page, "long.jsonl", logOf(ticks(50_000)));
   await page.getByRole("progressbar", { name: "Replaying long.jsonl" }).waitFor();
   await workerRequest.continue();
@@ -66,7 +66,7 @@ test("a long log is replayed off the page's thread, behind a progress bar", asyn
 });
 
 test("every row of a long timeline can be reached from its table", async (t) => {
-  const page = await open(t, "");
+  const page = await open(t, "?page=voice");
   await choose(page, "ticks.jsonl", logOf(ticks(230)));
   const shown = async () => (await page.locator("tbody th small").allTextContents()).map(Number);
   const seen = new Set();
@@ -97,7 +97,7 @@ test("a forgotten turn that was cut, and a turn ended by a mute, light aborted",
 });
 
 test("Only rejected fills its page from a long log, and says so when there is none", async (t) => {
-  const page = await open(t, "");
+  const page = await open(t, "?page=voice");
   await page.getByLabel("Only rejected").check();
   await choose(page, "clean.jsonl", logOf(ticks(3)));
   await page.getByText("No rejected events").waitFor();
@@ -108,7 +108,7 @@ test("Only rejected fills its page from a long log, and says so when there is no
 });
 
 test("no empty log is saved, and a log of only a heading opens on its own state with the server stopped", async (t) => {
-  const page = await open(t, "");
+  const page = await open(t, "?page=voice");
   assert.equal(await button(page, "Save log").isDisabled(), true);
   await page.waitForFunction(() => performance.getEntriesByName(`${origin}/replay-worker.js`).length);
   const { state } = dm.step(dm.initialState("c"), { type: "REQUEST_HUMAN" });

@@ -31,7 +31,7 @@ const { open, urlOf } = runDemo(async () => {
 test("the page streams from a configured model, an interruption reaches it, and the key stays behind", async (t) => {
   const received = [];
   const prepare = (page) => page.on("response", (response) => received.push(response.text().catch(() => "")));
-  const page = await open(t, "", { prepare });
+  const page = await open(t, "?page=voice", { prepare });
   await page.getByText("Model: small").waitFor();
   await type(page, "Hello");
   await page.locator(".heard", { hasText: "First part." }).waitFor();
@@ -51,7 +51,7 @@ test("the page streams from a configured model, an interruption reaches it, and 
 });
 
 test("a turn that is too long for the model fails with that cause, and the next turn works", async (t) => {
-  const page = await open(t, "");
+  const page = await open(t, "?page=voice");
   await type(page, "word ".repeat(4001));
   await page
     .getByRole("alert")

@@ -29,7 +29,7 @@ const { open } = runDemo(async () => {
 });
 
 test("the waveform shows the words that were heard, the cut and the rest, until the turn is forgotten", async (t) => {
-  const page = await open(t, "");
+  const page = await open(t, "?page=voice");
   await page.getByText("Voice: tones").waitFor();
   await type(page, PLAN);
   await page.locator(".word.said", { hasText: "with" }).waitFor();
@@ -58,7 +58,7 @@ test("unticking Play aloud stops the server's voice in mid-sentence, and the wor
       start.apply(this, when);
     };
   }
-  const page = await open(t, "", { prepare: (page) => page.addInitScript(countSources) });
+  const page = await open(t, "?page=voice", { prepare: (page) => page.addInitScript(countSources) });
   await page.getByText("Voice: tones").waitFor();
   await type(page, PLAN);
   await page.locator(".word.said", { hasText: "with" }).waitFor();

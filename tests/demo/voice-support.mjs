@@ -4,7 +4,7 @@ export const PLAN = "Plan a day in Lisbon";
 
 /** With the page's clock stopped, a test moves time itself and never races it. */
 export async function openStopped(open, t, options) {
-  const page = await open(t, "", options);
+  const page = await open(t, "?page=voice", options);
   await page.getByLabel("Stop the clock").check();
   return page;
 }

@@ -56,7 +56,7 @@ function browserEngines() {
 }
 
 test("a turn plays to its end in real time, and all of it is committed", async (t) => {
-  const page = await open(t, "");
+  const page = await open(t, "?page=voice");
   await page.getByText("Scripted model").waitFor();
   await type(page, "What did you say?");
   await page.locator(".state.lit", { hasText: "complete" }).waitFor();
@@ -152,7 +152,7 @@ test("a doubled final and the text of a model that ignores its cancel are shown 
 });
 
 test("the microphone and the browser's voice go through the Web Speech adapter", async (t) => {
-  const page = await open(t, "", { prepare: (page) => page.addInitScript(browserEngines) });
+  const page = await open(t, "?page=voice", { prepare: (page) => page.addInitScript(browserEngines) });
   await page.getByText("Browser voice").waitFor();
   await page.getByLabel("Microphone").check();
   await page.evaluate(() => {
@@ -167,7 +167,7 @@ test("the microphone and the browser's voice go through the Web Speech adapter",
 });
 
 test("a keyboard alone types a turn and interrupts it, and markup stays text", async (t) => {
-  const page = await open(t, "");
+  const page = await open(t, "?page=voice");
   const markup = "<img src=x onerror=alert(1)><b>bold</b>";
   await tabTo(page, page.getByLabel("Stop the clock"));
   await page.keyboard.press("Space");
@@ -268,7 +268,7 @@ test("after the microphone is refused, Listen again asks for it again", async (t
 
 for (const label of ["Play aloud", "Stop the clock"]) {
   test(`the switch "${label}" silences the browser's voice in mid-sentence, and the reply goes on`, async (t) => {
-    const page = await open(t, "", { prepare: (page) => page.addInitScript(browserEngines) });
+    const page = await open(t, "?page=voice", { prepare: (page) => page.addInitScript(browserEngines) });
     await page.getByText("Browser voice").waitFor();
     await type(page, PLAN);
     await page.locator(".heard", { hasText: "Start with" }).waitFor();
@@ -281,16 +281,29 @@ for (const label of ["Play aloud", "Stop the clock"]) {
   });
 }
 
-test("after a retry, the copy that nobody heard is the one struck out", async (t) => {
+test("after silent audio and a retry of the model, the copy that nobody heard is the one struck out", async (t) => {
+  const page = await open(t, "?page=voice", { prepare: (page) => page.addInitScript(browserEngines) });
+  await page.getByText("Browser voice").waitFor();
+  await page.evaluate(() => Object.assign(speechSynthesis, { speak() {} }));
+  await type(page, "What did you say?");
+  await button(page, "Retry the model").waitFor();
+  await page.getByLabel("Stop the clock").check();
+  await press(page, "Retry the model");
+  await runToRest(page);
+  const [, first, second] = await page.locator(".naive p").all();
+  assert.deepEqual([await first.locator("del").count(), await second.locator("del").count()], [1, 0]);
+});
+
+test("words that are heard on a second try of the audio are not struck out", async (t) => {
   const page = await openStopped(open, t);
   await page.getByLabel("The audio stalls").check();
   await type(page, "Make it cheaper");
   await runToRest(page);
+  assert.equal((await struck(page)).length, 1);
   await page.getByLabel("The audio stalls").uncheck();
-  await press(page, "Continue the reply");
+  await press(page, "Try the audio again");
   await runToRest(page);
-  const [, first, second] = await page.locator(".naive p").all();
-  assert.deepEqual([await first.locator("del").count(), await second.locator("del").count()], [1, 0]);
+  assert.deepEqual([await status(page), await struck(page)], ["Ready.", []]);
 });
 
 test("a failure is named while the microphone is muted", async (t) => {

@@ -51,7 +51,7 @@ test("WebKitGTK", async (t) => {
   t.after(demo.close);
 
   await t.test("the demo's voice page keeps only the heard part of an interrupted reply", async () => {
-    await webkit.open(demo.url);
+    await webkit.open(`${demo.url}/?page=voice`);
     await webkit.click(button("Plan a day in Lisbon"));
     await webkit.waitFor('//*[@class="heard"][contains(., "custard")]');
     await webkit.click(button("Interrupt"));
@@ -63,9 +63,9 @@ test("WebKitGTK", async (t) => {
     assert.ok(struck.trim() && !committed.includes(struck), `${struck} was not heard`);
   });
 
-  await t.test("the demo's DM page goes from an AI answer to a person's reply", async () => {
-    const [user, agent] = [card("User"), card("Demo agent A")];
-    await webkit.open(`${demo.url}/?page=dm`);
+  await t.test("the demo's call page goes from an AI answer to a person's reply", async () => {
+    const [user, agent] = [card("Caller"), card("Demo agent A")];
+    await webkit.open(`${demo.url}/?page=call`);
     await webkit.click(button("Let the AI answer"));
     await webkit.click(button("Where is my order?"));
     await webkit.waitFor(text("Your order ships tomorrow", user));

@@ -1,5 +1,5 @@
-// One DM as its user sees it, and as an agent does.
-import type { AgentAction, UserAction } from "floorkeeper/dm";
+// The frame and the message field that both parties use, and an agent's side of a DM.
+import type { AgentAction } from "floorkeeper/dm";
 import { type ReactNode, useState } from "react";
 import { Button, Composer } from "../shared/controls.js";
 import { Card } from "../shared/layout.js";
@@ -10,27 +10,21 @@ import { Transcript } from "./transcript.js";
 import type { Party } from "./use-party.js";
 import { describeSilence } from "./words.js";
 
-const SAMPLES = [
-  "Where is my order?",
-  "Cancel my order",
-  "¿Dónde está mi pedido?",
-  "I was charged twice",
-  "I want a refund",
-];
-
 interface PaneProps {
   title: string;
+  /** Says what is a stand-in here. */
+  tag?: string;
   /** The address of this pane alone. */
   ownWindow?: string;
   className?: string;
   children: ReactNode;
 }
 
-/** The frame of the user's chat and of an agent's console. */
-export function Pane({ title, ownWindow, className = "", children }: PaneProps) {
+/** The frame of the caller's chat and of an agent's console. */
+export function Pane({ title, tag = "Demo identity", ownWindow, className = "", children }: PaneProps) {
   const aside = (
     <>
-      <span className="tag">Demo identity</span>
+      <span className="tag">{tag}</span>
       {ownWindow && (
         <a className="note" href={ownWindow} target="_blank" rel="noopener">
           Own window<span className="unseen"> for {title}</span>
@@ -59,7 +53,7 @@ interface WriterProps {
 }
 
 /** A message that is sent is never lost, as the outbox has it. One that cannot be sent yet stays in the field. */
-function Writer({ party, label, action, enabled, send, isNote = false, keptAs }: WriterProps) {
+export function Writer({ party, label, action, enabled, send, isNote = false, keptAs }: WriterProps) {
   function write(message: Parameters<typeof send>[0]): void {
     party.dismiss();
     void send(message);
@@ -82,55 +76,6 @@ function Writer({ party, label, action, enabled, send, isNote = false, keptAs }:
         <PictureButton onPick={(picture) => write({ attachments: [picture] })} onProblem={party.complain} />
       )}
     </Composer>
-  );
-}
-
-export function UserChat({ party, ownWindow }: { party: Party; ownWindow?: string }) {
-  const { view, act } = party;
-  const can = (action: UserAction) => view.actions.user.includes(action);
-
-  return (
-    <Pane title="User" ownWindow={ownWindow}>
-      <Transcript party={party} label="User" />
-      {view.confirmations.map(({ callId, name, arguments: given }) => (
-        <fieldset key={callId} aria-label="Confirmation" className="warning row">
-          <span className="question">
-            The AI wants to run <code>{`${name} ${given}`}</code>
-          </span>
-          <Button kind="primary" onClick={() => act(party.confirmTool(callId))}>
-            Confirm
-          </Button>
-          <Button onClick={() => act(party.declineTool(callId))}>Decline</Button>
-        </fieldset>
-      ))}
-      <div className="row actions">
-        <Button
-          kind={can("opt_in") ? "primary" : undefined}
-          enabled={can("opt_in") || can("opt_out")}
-          onClick={() => act(can("opt_in") ? party.optIn() : party.optOut())}
-        >
-          {view.responder.type === "ai" ? "Turn the AI off" : "Let the AI answer"}
-        </Button>
-        <Button enabled={can("request_human")} onClick={() => act(party.requestHuman())}>
-          Ask for a person
-        </Button>
-        <Button
-          enabled={can("cancel_reply") || can("cancel_request")}
-          onClick={() => act(can("cancel_reply") ? party.cancelReply() : party.cancelRequest())}
-        >
-          Cancel
-        </Button>
-        {can("reopen") && <Button onClick={() => act(party.reopen())}>Reopen</Button>}
-      </div>
-      <div className="row samples">
-        {SAMPLES.map((text) => (
-          <Button key={text} kind="chip" enabled={can("send")} onClick={() => party.send(text)}>
-            {text}
-          </Button>
-        ))}
-      </div>
-      <Writer party={party} label="Message" keptAs="user" enabled={can("send")} send={party.send} />
-    </Pane>
   );
 }
 

@@ -20,9 +20,9 @@ export function agentOfTab(): AgentId {
   return agentId;
 }
 
-/** The address of a DM: with all three panes, or as one party alone. */
+/** The address of a DM: with the caller beside an agent, or as one party alone. */
 export function addressOf(dm: string | undefined, as?: Identity): string {
-  const page = as && as !== "user" ? "desk" : "dm";
+  const page = as && as !== "user" ? "desk" : "call";
   return `?${new URLSearchParams({ page, ...(dm && { dm }), ...(as && { as }) })}`;
 }
 

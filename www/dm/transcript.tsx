@@ -1,4 +1,5 @@
-import type { Message, UnsentMessage } from "floorkeeper/dm";
+import type { CallView } from "floorkeeper/call";
+import type { Message, RemoteView, UnsentMessage } from "floorkeeper/dm";
 import { useEffect, useRef, useState } from "react";
 import { Button, Problem, Status } from "../shared/controls.js";
 import { Scroller } from "../shared/layout.js";
@@ -10,12 +11,25 @@ const TONES = { nobody: "quiet", ai: "ai", agent: "person" } as const;
 const LANGUAGE = "en";
 const DELIVERIES = { sending: "sending", writing: "writing", failed: "not delivered", unknown: "may not have arrived" };
 
+const isWrittenBy = (self: RemoteView["self"], { author, agentId }: Message) =>
+  self?.role === "agent" ? agentId === self.agentId : author === "user";
+
+interface Props {
+  party: Party;
+  label: string;
+  /** What the caller's own device knows ahead of the server: the words being said, and how far a reply has played. */
+  speaking?: Pick<CallView, "partial" | "draft">;
+}
+
 /** The status, the messages, and what went wrong. */
-export function Transcript({ party, label }: { party: Party; label: string }) {
-  const { status, responder, connection, refusal, messages, unsent, typing, queuePosition } = party.view;
+export function Transcript({ party, label, speaking }: Props) {
+  const { status, responder, connection, refusal, messages, unsent, typing, queuePosition, readUpTo, self } =
+    party.view;
   // When the newest notice already gives the status, the bar says who answers instead of repeating it.
   const notice = messages.findLast(({ code }) => code);
   const isTold = notice?.code === status.code;
+  const read = messages.slice(0, messages.findIndex(({ messageId }) => messageId === readUpTo) + 1);
+  const lastSeen = read.findLast((message) => !message.note && isWrittenBy(self, message));
   const answerer =
     responder.type === "agent" ? responder.agentLabel : { ai: "the AI", nobody: "nobody" }[responder.type];
   const headline = {
@@ -52,13 +66,25 @@ export function Transcript({ party, label }: { party: Party; label: string }) {
               <code>{[message.call.name, message.call.arguments, message.call.result].join(" ")}</code>
             </p>
           ) : (
-            <Bubble key={message.messageId} message={message} party={party} />
+            <Bubble
+              key={message.messageId}
+              message={message}
+              party={party}
+              draft={speaking?.draft}
+              isSeen={message === lastSeen}
+            />
           ),
         )}
         <ReadMark party={party} />
         {unsent.map((message) => (
           <UnsentBubble key={message.messageId} message={message} party={party} />
         ))}
+        {speaking?.partial && (
+          <div className="message own partial">
+            <span className="author">Still on this device</span>
+            <p>{speaking.partial}</p>
+          </div>
+        )}
       </Scroller>
       <p className="note typists">
         {typing.map((typist) => `${typist.role === "agent" ? typist.agentLabel : "The user"} is typing…`).join(" ")}
@@ -91,18 +117,37 @@ function ReadMark({ party: { view, markRead } }: { party: Party }) {
   return <span ref={ref} className="read-mark" />;
 }
 
-function captionOf({ author, note, agentLabel, delivery, attachments, cut }: Message): string {
+function captionOf({ author, note, agentLabel, delivery, attachments, cut, spoken, heard }: Message): string {
   const name = { ai: "AI", user: "User" }[author as string] ?? `${note ? "Note for agents" : "Person"}: ${agentLabel}`;
   if (cut) return `${name}, cut off`;
-  if (!delivery) return name;
+  if (heard !== undefined) return `${name}, heard so far`;
+  if (!delivery) return spoken ? `${name}, spoken` : name;
   return `${name} (${delivery === "sending" && attachments ? "uploading" : DELIVERIES[delivery]})`;
 }
 
-function Bubble({ message, party }: { message: Message; party: Party }) {
-  const { messageId, author, text, agentId, note, delivery, attachments, translations = [] } = message;
-  const { self, readUpTo } = party.view;
-  const isAgent = self?.role === "agent";
-  const isOwn = isAgent ? agentId === self.agentId : author === "user";
+/** A reply that still plays has its heard words lit. An agent is given no others. */
+function Words({ message: { text, heard }, draft }: { message: Message; draft: CallView["draft"] }) {
+  if (heard === undefined) return text;
+  const lit = draft && text.startsWith(draft.text) ? Math.max(heard, draft.heard) : heard;
+  return (
+    <>
+      <span className="heard">{text.slice(0, lit)}</span>
+      <span className="unheard">{text.slice(lit)}</span>
+    </>
+  );
+}
+
+interface BubbleProps {
+  message: Message;
+  party: Party;
+  draft: CallView["draft"];
+  isSeen: boolean;
+}
+
+function Bubble({ message, party, draft, isSeen }: BubbleProps) {
+  const { messageId, author, text, note, delivery, attachments, translations = [] } = message;
+  const isAgent = party.view.self?.role === "agent";
+  const isOwn = isWrittenBy(party.view.self, message);
   if (message.erased) return <p className="message system">This message was erased.</p>;
 
   async function erase() {
@@ -115,7 +160,7 @@ function Bubble({ message, party }: { message: Message; party: Party }) {
     <div className={`message ${note ? "private" : author} ${isOwn ? "own" : ""}`}>
       <span className="author">
         {captionOf(message)}
-        {isOwn && messageId === readUpTo && " · Seen"}
+        {isSeen && " · Seen"}
       </span>
       {isOwn && !delivery && (
         <Button kind="link" onClick={() => party.act(erase())}>
@@ -127,7 +172,9 @@ function Bubble({ message, party }: { message: Message; party: Party }) {
           Translate
         </Button>
       )}
-      <p dir="auto">{text}</p>
+      <p dir="auto">
+        <Words message={message} draft={draft} />
+      </p>
       <Attachments attachments={attachments} />
       {isAgent &&
         translations.map(({ language, status, text: translated }) => (

@@ -1,19 +1,17 @@
 // The pages' connections to the server.
-import { connect, connectInbox, type FailureCause, type RemoteConversation, type RemoteResult } from "floorkeeper/dm";
+import { connectInbox, type FailureCause, type RemoteConversation, type RemoteResult } from "floorkeeper/dm";
 import { useConversation, useInbox } from "floorkeeper/react";
 import { useState } from "react";
 import type { AgentId, Identity } from "./identities.js";
 import { uploadPicture } from "./pictures.js";
 import { describeFailure, describeRejection } from "./words.js";
 
-const serverFor = (identity: Identity) => ({
+export const serverFor = (identity: Identity) => ({
   url: "/api/dm",
   headers: { "x-demo-identity": identity },
   outbox: sessionStorage,
   upload: uploadPicture,
 });
-
-export const openAsUser = (conversationId: string) => connect({ ...serverFor("user"), conversationId });
 
 /** An agent's lists. While they are open, the agent keeps all of their DMs. */
 export const useAgentInbox = (agentId: AgentId) => useInbox(() => connectInbox(serverFor(agentId)), [agentId]);

@@ -16,6 +16,8 @@ const QUOTED_WORDS = 3;
 export function naiveTranscript(steps: readonly VoiceStep[]): NaiveMessage[] {
   const messages = new Map<string, Omit<NaiveMessage, "kept"> & { committed(): string | undefined }>();
   const finished = new Set<string>();
+  /** A retry of the audio plays the same text under a new request id. This maps the writer's id to the player's. */
+  const playedAs = new Map<string, string | undefined>();
   const turns = steps.at(-1)?.state.turns ?? {};
 
   for (const { event, rejected, state, line: key } of steps) {
@@ -29,9 +31,13 @@ export function naiveTranscript(steps: readonly VoiceStep[]): NaiveMessage[] {
       if (event.type === "USER_FINAL") finished.add(turnId);
     } else if (event.type === "MODEL_DELTA") {
       const { turnId, requestId } = event;
-      const committed = () => heardOf(steps, turnId, requestId);
+      const committed = () => heardOf(steps, turnId, playedAs.get(requestId) ?? requestId);
       const reply = messages.get(requestId) ?? { key, role: "assistant", turnId, text: "", committed };
       messages.set(requestId, { ...reply, text: reply.text + event.text });
+    } else if (event.type === "RETRY_SPEECH" && !rejected) {
+      const [writer] =
+        [...messages].findLast(([, { role, turnId }]) => role === "assistant" && turnId === event.turnId) ?? [];
+      if (writer) playedAs.set(writer, state.turns[event.turnId]?.requestId);
     }
   }
 

@@ -6,6 +6,7 @@ import type { Setup } from "../shared/server.js";
 import { Conversation } from "./conversation.js";
 import { FaultSwitches } from "./faults.js";
 import { createRig, DEFAULTS } from "./rig.js";
+import { useBrowserVoices } from "./speech.js";
 import { Comparison, Waterfall } from "./step-cards.js";
 import { type DrawnPiece, Waveform } from "./waveform.js";
 
@@ -64,17 +65,4 @@ function Visit({ setup, onEnd }: { setup: Setup; onEnd(): void }) {
       <Inspector live={rows} toFile={() => rig.toFile(steps)} />
     </>
   );
-}
-
-/** Browsers load their voices late, and some have none. */
-function useBrowserVoices(): boolean {
-  const [hasVoices, setHasVoices] = useState(false);
-  useEffect(() => {
-    const look = () => setHasVoices(speechSynthesis.getVoices().length > 0);
-    if (!("speechSynthesis" in window)) return;
-    look();
-    speechSynthesis.addEventListener("voiceschanged", look);
-    return () => speechSynthesis.removeEventListener("voiceschanged", look);
-  }, []);
-  return hasVoices;
 }

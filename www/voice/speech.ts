@@ -3,6 +3,7 @@ import { createSynthesizer, type EndpointConfig } from "floorkeeper/adapters/ope
 import * as webSpeech from "floorkeeper/adapters/web-speech";
 import { createAudioSpeech } from "floorkeeper/audio";
 import type { Playback, Sentence, SpeechPort } from "floorkeeper/voice";
+import { useEffect, useState } from "react";
 import type { createWaveformStore } from "./waveform.js";
 
 interface Config {
@@ -73,4 +74,17 @@ async function unlessAborted(signal: AbortSignal, work: unknown): Promise<unknow
   } catch (error) {
     if (!signal.aborted) throw error;
   }
+}
+
+/** Browsers load their voices late, and some have none. */
+export function useBrowserVoices(): boolean {
+  const [hasVoices, setHasVoices] = useState(false);
+  useEffect(() => {
+    const look = () => setHasVoices(speechSynthesis.getVoices().length > 0);
+    if (!("speechSynthesis" in window)) return;
+    look();
+    speechSynthesis.addEventListener("voiceschanged", look);
+    return () => speechSynthesis.removeEventListener("voiceschanged", look);
+  }, []);
+  return hasVoices;
 }

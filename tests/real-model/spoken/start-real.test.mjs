@@ -33,8 +33,25 @@ async function open(t, url) {
   return page;
 }
 
-test("the demo's voice page hears a question, and speaks the model's answer", async (t) => {
+test("the demo's call page hears a question and speaks the answer, which the agent sees as it is heard", async (t) => {
   const page = await open(t, demo.url);
+  const agent = page.getByRole("region", { name: "Demo agent A" });
+  await page.evaluate(installTap);
+  await page.getByRole("button", { name: "Call the AI" }).click();
+  await agent
+    .locator(".message", { hasText: /spoken.*France/ })
+    .first()
+    .waitFor();
+  await agent.locator(".message.ai", { hasText: "Paris" }).first().waitFor();
+  const { output, blockMs } = await readTap(page);
+  assert.ok(soundSpans(output, blockMs).length > 0);
+  await agent.getByRole("button", { name: "Take over" }).click();
+  await page.locator(".caller").getByText("A person joined the DM.").waitFor();
+  await page.screenshot({ path: `${root}/target/real-call.png`, fullPage: true });
+});
+
+test("the demo's voice page hears a question, and speaks the model's answer", async (t) => {
+  const page = await open(t, `${demo.url}/?page=voice`);
   await page.getByLabel("Microphone", { exact: true }).check();
   await page.locator(".heard", { hasText: "Paris" }).first().waitFor();
   await page.screenshot({ path: `${root}/target/real-demo.png`, fullPage: true });

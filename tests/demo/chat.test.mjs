@@ -12,8 +12,8 @@ const replyField = (agent) => agent.getByRole("textbox", { name: /^Reply/ });
 const captions = (pane) => pane.locator(".message > .author").allTextContents();
 
 async function openPanes(t) {
-  const page = await open(t, "?page=dm");
-  const [user, agent] = [card(page, "User"), card(page, "Demo agent A")];
+  const page = await open(t, "?page=call");
+  const [user, agent] = [card(page, "Caller"), card(page, "Demo agent A")];
   for (const pane of [user, agent]) await shows(pane, "Choose AI assistance");
   return { page, user, agent };
 }
