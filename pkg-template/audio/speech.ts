@@ -20,7 +20,7 @@ export interface AudioSpeechConfig extends AudioOutputConfig {
 }
 
 /** The speech port of one voice session. */
-export type AudioSpeech = Required<Omit<SpeechPort, "unlock">> & AudioOutput & { silenceAfter(ms: number): void };
+export type AudioSpeech = Required<Omit<SpeechPort, "unlock">> & AudioOutput;
 
 /** Speaks with any text-to-speech service through Web Audio, and tells the session which words were heard. */
 export function createAudioSpeech(config: AudioSpeechConfig): AudioSpeech {

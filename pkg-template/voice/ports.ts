@@ -121,6 +121,12 @@ export interface SpeechPort<Prepared = unknown> {
   /** Follows each `pause` once, also if the reply was aborted in between. */
   resume?(): unknown;
   /**
+   * Allows sound for the next `ms` milliseconds and no longer, even if the page freezes. The audio is then held, as by
+   * `pause`, until another call allows more; `resume` does not. `0` holds it at once, and `Infinity` lifts the limit,
+   * as before the first call. A call uses it for its speaking lease.
+   */
+  silenceAfter?(ms: number): unknown;
+  /**
    * Called inside each control that can lead to speech, such as `start` and `say`. Browsers allow audio only once
    * it has begun in a user's gesture. It is called often, and not always in a gesture.
    */

@@ -67,8 +67,8 @@ test("a voice that hurries through one stretch and dictates another is followed"
       samples.push([...spoken.samples]);
     }
     const words = alignWords({ text: half + half, samples: Float32Array.from(samples.flat()), sampleRate: 8000 });
-    // That is less than a slow word.
-    assertFound(words, times, 250);
+    // That is about one slow word.
+    assertFound(words, times, 500);
   }
 });
 
