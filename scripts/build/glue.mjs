@@ -11,26 +11,6 @@ export function patch(source, edits) {
   }, source);
 }
 
-/** @param {string} source */
-const hasClasses = (source) => /^export class /m.test(source);
-
-/**
- * wasm-bindgen asks the engine for the memory's buffer up to three times on each use of its DataView, which is slow.
- * This checks it as wasm-bindgen checks its typed arrays.
- * @type {Edit}
- */
-const CHEAP_DATA_VIEW = [
-  /^function getDataViewMemory0\([\s\S]*?^}/m,
-  `let cachedWitnessArrayMemory0 = null;
-  function getDataViewMemory0() {
-    if (cachedWitnessArrayMemory0 === null || cachedWitnessArrayMemory0.byteLength === 0) {
-      cachedWitnessArrayMemory0 = new Uint8Array(wasm.memory.buffer);
-      cachedDataViewMemory0 = new DataView(wasm.memory.buffer);
-    }
-    return cachedDataViewMemory0;
-  }`,
-];
-
 /**
  * wasm-bindgen gives each class a `Symbol.dispose` in a top-level statement, which keeps bundlers from dropping an
  * unused class. Its type also needs a newer `lib` than many apps have. The classes are internal, so it goes.
@@ -39,14 +19,18 @@ const CHEAP_DATA_VIEW = [
 const NO_DISPOSE = [/^(if \(| *\[)Symbol\.dispose.*\n/gm, ""];
 
 /** @param {string} glue */
-export const patchGlue = (glue) => patch(glue, hasClasses(glue) ? [CHEAP_DATA_VIEW, NO_DISPOSE] : [CHEAP_DATA_VIEW]);
+export const patchGlue = (glue) => patch(glue, [NO_DISPOSE]);
 
 /**
  * wasm-bindgen learns that memory grew from its old buffer being detached, and wasm2js never detaches one.
  * @param {string} glue The result of `patchGlue`.
  */
 export function patchStaleView(glue) {
-  const patched = patch(glue, [[/(?<=cached\w+ArrayMemory0)\.byteLength === 0/g, ".buffer !== wasm.memory.buffer"]]);
+  const isStale = ".buffer !== wasm.memory.buffer";
+  const patched = patch(glue, [
+    [/(?<=cached\w+ArrayMemory0)\.byteLength === 0/g, isStale],
+    [/(?<=cachedDataViewMemory0)\.buffer\.detached === true .*?wasm\.memory\.buffer\)/, isStale],
+  ]);
   if (/byteLength === 0|\.detached/.test(patched)) fail("The glue has a new view of memory that could go stale");
   return patched;
 }

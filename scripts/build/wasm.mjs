@@ -28,8 +28,6 @@ function rustFlags() {
     "-Ctarget-feature=+bulk-memory,+sign-ext,+mutable-globals",
     // The data follows the stack, and an address below 1 MiB is a byte shorter. Nothing recurses deeply.
     "-Clink-arg=-zstack-size=524288",
-    // The optimiser finds the panics by their names, and then drops all names.
-    "-Clink-arg=--keep-section=name",
     // Panic locations would otherwise name the builder's folders.
     ...[cargoHome, ...registries, output("rustc", ["--print", "sysroot"])].map(
       (folder) => `--remap-path-prefix=${folder}=`,

@@ -1,8 +1,8 @@
 //! A call's device for JavaScript. It is part of the voice module, because it reads a session's state.
 
+use super::voice::VoiceStore;
+use super::{Thrown, reader, write};
 use crate::call::{Device, Now};
-use crate::wasm::voice::VoiceStore;
-use crate::wasm::{Thrown, reader, write};
 use crate::{ErrorCode, Id, Millis};
 use serde::de::DeserializeOwned;
 use wasm_bindgen::prelude::*;

@@ -1,9 +1,5 @@
 //! The opt-in debug log. These hold nothing, so a console that throws leaks nothing.
 
-#[cfg(feature = "wasm-voice")]
-#[path = "call.rs"]
-pub mod call;
-
 use wasm_bindgen::prelude::*;
 
 /// Writes a rejection, which holds no text, to the console.

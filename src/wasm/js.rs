@@ -10,9 +10,6 @@ extern "C" {
     #[wasm_bindgen(method, catch, indexing_getter)]
     fn get(this: &Indexed, key: &JsValue) -> Result<JsValue, JsValue>;
 
-    #[wasm_bindgen(method, indexing_setter)]
-    fn set(this: &Indexed, key: &JsValue, value: JsValue);
-
     #[wasm_bindgen(catch, js_namespace = Array, js_name = isArray)]
     pub fn is_array(value: &JsValue) -> Result<bool, JsValue>;
 
@@ -25,12 +22,6 @@ extern "C" {
 
 pub fn get(object: &JsValue, key: &JsValue) -> Result<JsValue, JsValue> {
     object.unchecked_ref::<Indexed>().get(key)
-}
-
-/// Sets a field of an object of our own.
-#[inline(never)]
-pub fn set(object: &JsValue, name: &'static str, value: JsValue) {
-    object.unchecked_ref::<Indexed>().set(key(name), value);
 }
 
 /// A field name as a JavaScript string, which is made once.

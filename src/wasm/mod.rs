@@ -3,6 +3,8 @@
 //! No JavaScript exception may unwind through wasm frames, which would leak what they hold. So every
 //! read of a caller's value is caught, and every failure is returned as a value.
 
+#[cfg(feature = "wasm-voice")]
+pub mod call;
 pub mod debug;
 #[cfg(feature = "wasm-dm")]
 pub mod dm;
@@ -13,12 +15,11 @@ mod reader;
 mod redaction;
 #[cfg(feature = "wasm-voice")]
 pub mod voice;
-mod writer;
 
 use crate::{Error, ErrorCode, Millis};
 use reader::{ReadError, Tagged};
+use serde_wasm_bindgen::Serializer;
 use wasm_bindgen::prelude::*;
-use writer::write;
 
 /// On failure the package makes a `FloorkeeperError` of the thrown `{code, field, problem}`.
 type Thrown<T> = Result<T, ReadError>;
@@ -27,6 +28,13 @@ impl From<ReadError> for JsValue {
     fn from(error: ReadError) -> Self {
         write::<Error>(&error.0)
     }
+}
+
+/// `None` becomes `null`.
+fn write<T: serde::Serialize + ?Sized>(value: &T) -> JsValue {
+    const WRITER: Serializer = Serializer::new().serialize_missing_as_null(true);
+    // Only an integer above 2^53 or a map's key could fail, and no type of the bindings has either.
+    value.serialize(&WRITER).unwrap_or(JsValue::UNDEFINED)
 }
 
 /// An event and its time, which is `now` unless it has its own.
