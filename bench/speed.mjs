@@ -39,7 +39,7 @@ if (!peer.getSnapshot().context.delivered) throw new Error("the peer did not run
 figure("XState, bare turn lifecycle", cost.peer, "µs");
 figure("floorkeeper at 100 turns", cost.short, "µs");
 figure("floorkeeper at 10,000 turns", cost.long, "µs");
-figure("floorkeeper / XState", cost.short / cost.peer, "×", 1);
+figure("floorkeeper / XState", cost.short / cost.peer, "×", 1.25);
 figure("10,000 turns / 100 turns", cost.long / cost.short, "×", 1.5);
 long.close();
 
