@@ -11,11 +11,7 @@ export interface Gate {
 }
 
 /** `refresh` has the limit brought up to date, because its timer may be late. */
-export function createGate(
-  port: SpeechPort & { silenceAfter?(ms: number): unknown },
-  refresh: () => void,
-  report: (error: unknown) => void,
-): Gate {
+export function createGate(port: SpeechPort, refresh: () => void, report: (error: unknown) => void): Gate {
   let heldRequest: string | undefined;
   let begunRequest: string | undefined;
   let isPausedForUser = false;

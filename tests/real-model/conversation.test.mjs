@@ -10,7 +10,7 @@ const { open } = runDemo(async () => {
 });
 
 test("after an interruption, the model's server gets the heard words and none of the unheard", async (t) => {
-  const page = await open(t, "");
+  const page = await open(t, "?page=voice");
   await type(page, "What should I see in Lisbon?");
 
   // The page itself cuts the reply, so that what is read here is what stood at that moment.
@@ -44,13 +44,13 @@ test("after an interruption, the model's server gets the heard words and none of
 });
 
 test("the model's DM reply streams into the page", async (t) => {
-  const page = await open(t, "?page=dm&as=user");
+  const page = await open(t, "?page=call&as=user");
   await page.evaluate(() => {
     globalThis.shown = new Set();
     const note = () => shown.add(document.querySelector(".message.ai p")?.textContent ?? "");
     new MutationObserver(note).observe(document.body, { subtree: true, childList: true, characterData: true });
   });
-  const user = card(page, "User");
+  const user = card(page, "Caller");
   await press(user, "Let the AI answer");
   await type(user, "Tell me in five sentences how to look after a kettle.");
   await user.locator(".message.ai .author").getByText("AI", { exact: true }).waitFor();
