@@ -247,7 +247,7 @@ test("the menu keeps the agent, and a scripted customer can be translated", asyn
 for (const viewport of [DESKTOP, PHONE]) {
   test(`at ${viewport.width} px the message field, the waiting list and the chat's title are in view`, async (t) => {
     const dm = `view-${viewport.width}`;
-    await waiting(dm);
+    await Promise.all([dm, `also-${viewport.width}`, `and-${viewport.width}`].map(waiting));
     const page = await open(t, "?page=desk", { viewport });
     await claim(page, dm);
     const list = page.getByRole("list", { name: "Waiting" });
