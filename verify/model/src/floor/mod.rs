@@ -79,6 +79,8 @@ enum Stage {
 #[derive(Clone, Copy, Debug, PartialEq, Hash)]
 enum Over {
     Nothing,
+    /// This utterance, whose reply had yet to be asked for.
+    Utterance(usize),
     SilentReply,
     Audio,
     /// The last sentence of this request.

@@ -115,7 +115,9 @@ impl World {
                 let text = self.utterances[index].sound.words()[0].into();
                 Event::UserPartial { turn_id: named(index), text }
             }
-            FallSilent(index) => Event::UserSpeechEnded { turn_id: named(index) },
+            FallSilent(index) => {
+                Event::UserSpeechEnded { turn_id: named(index), silent_ms: None, segment_id: None }
+            }
             Settle(index) => match self.utterances[index].sound {
                 Sound::Cough => Event::UserSaidNothing { turn_id: named(index) },
                 Sound::Misfire => Event::Interrupted { turn_id: named(index) },
@@ -126,6 +128,7 @@ impl World {
                 turn_id,
                 request_id,
                 text: format!("{FIRST_SENTENCE}B").as_str().into(),
+                whole: false,
             },
             Write(writing) => {
                 let stop = if writing == Writing::Question { '?' } else { '.' };
@@ -160,8 +163,7 @@ impl World {
     }
 
     fn say(&mut self, index: usize, text: &str) {
-        let text = text.into();
-        self.send(Event::UserFinal { turn_id: named(index), text, segment_id: None, typed: false });
+        self.send(Event::user_final(named(index), text));
     }
 
     fn finish_piece(&mut self) {
@@ -182,7 +184,12 @@ impl World {
 
     fn cue_next_piece(&mut self) {
         let (turn_id, request_id) = self.reply.ids();
-        self.send(Event::SpeechQueued { turn_id, request_id, end: self.reply.queue[0].into() });
+        self.send(Event::SpeechQueued {
+            turn_id,
+            request_id,
+            end: self.reply.queue[0].into(),
+            unpausable: false,
+        });
     }
 
     /// Applies an event at instant 0, performs its effects, and says whether it was accepted.

@@ -122,7 +122,7 @@ impl World {
             return deadline.is_some_and(|deadline| deadline <= stalled_by.into());
         }
         let (turn_id, request_id) = reply.ids();
-        let space = Event::ModelDelta { turn_id, request_id, text: " ".into() };
+        let space = Event::ModelDelta { turn_id, request_id, text: " ".into(), whole: false };
         reply.writing != Writing::Nothing
             || self.if_sent(space, 1_000).is_none_or(|later| later.next_deadline() == deadline)
     }

@@ -18,8 +18,11 @@ impl World {
     pub(super) fn note(&mut self, chosen: Move) {
         match chosen {
             Begin(sound) => {
+                let unsettled = self.utterances.iter().rposition(Utterance::is_open);
                 let over = match &self.reply {
-                    reply if reply.ending.is_some() => Over::Nothing,
+                    reply if reply.ending.is_some() => {
+                        unsettled.map_or(Over::Nothing, Over::Utterance)
+                    }
                     reply if reply.is_on_last_sentence() => Over::LastSentence(reply.request),
                     reply if reply.has_sounded => Over::Audio,
                     _ => Over::SilentReply,
@@ -67,10 +70,18 @@ impl World {
             (Sound::Misfire, _) => Stage::Lost,
             (Sound::Cough | Sound::Echo, _) => Stage::Empty,
             (Sound::Refusal, _) => committed,
-            _ if self.barge_in != BargeIn::Pause || over == Over::Nothing => committed,
+            _ if self.barge_in == BargeIn::Interrupt || self.is_unprompted(over) => committed,
             (_, None) if answers => Stage::Answering,
             (_, Some(Ending::Delivered)) if answers => committed,
             _ => Stage::Empty,
+        }
+    }
+
+    /// Whether it began over no reply, and over no words that went on to get one.
+    fn is_unprompted(&self, over: Over) -> bool {
+        match over {
+            Over::Utterance(index) => !matches!(self.utterances[index].stage, Stage::Committed(_)),
+            _ => over == Over::Nothing,
         }
     }
 
@@ -121,7 +132,7 @@ impl World {
             Begin(_) | TalkAgain(_) => self.barge_in == BargeIn::Interrupt,
             // Each partial could become a backchannel or an echo, if it began over a reply.
             Partial(index) => {
-                self.barge_in == BargeIn::Pause && self.utterances[index].over == Over::Nothing
+                self.barge_in == BargeIn::Pause && self.is_unprompted(self.utterances[index].over)
             }
             _ => false,
         };

@@ -61,7 +61,6 @@ impl World {
         let mut options = Options::default();
         options.read_only_tools = vec![Id::new(READ_ONLY_TOOL).expect("a short name")];
         options.max_tool_rounds = MAX_TOOL_ROUNDS;
-        options.tell_late_results = true;
         let reducer = Session::new(options).expect("the options are valid");
         vec![Self {
             reducer,

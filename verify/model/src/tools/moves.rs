@@ -95,6 +95,8 @@ impl World {
                 text: "Book".into(),
                 segment_id: None,
                 typed: true,
+                early: false,
+                evidence: Default::default(),
             },
             Move::BeginToSpeak => Event::UserSpeechStarted { turn_id: new_turn },
             Move::Call { id: call_id, kind } => {
@@ -116,7 +118,7 @@ impl World {
                         };
                     }
                 };
-                Event::ToolInvalid { turn_id, request_id, call_id, name, problem }
+                Event::ToolInvalid { turn_id, request_id, call_id, name, problem, detail: None }
             }
             Move::Complete => {
                 let has_called = self.calls.last().is_some_and(|call| call.request == request);
@@ -132,9 +134,12 @@ impl World {
             Move::Decline(call) => {
                 Event::ToolDeclined { turn_id: ids(call).0, call_id: ids(call).1 }
             }
-            Move::SayYes { turn, call } => {
-                Event::ToolAnswered { turn_id: named(turn), call_id: ids(call).1, confirmed: true }
-            }
+            Move::SayYes { turn, call } => Event::ToolAnswered {
+                turn_id: named(turn),
+                call_id: ids(call).1,
+                confirmed: true,
+                text: None,
+            },
             Move::Finish(call) => Event::ToolFinished {
                 turn_id: ids(call).0,
                 call_id: ids(call).1,

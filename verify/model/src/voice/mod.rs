@@ -80,6 +80,7 @@ enum Call {
     ReadOnly,
     Unannounced,
     Asked,
+    Confirmed,
     Declined,
     Ran,
 }

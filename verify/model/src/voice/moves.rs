@@ -140,6 +140,8 @@ impl World {
             text: text.into(),
             segment_id: segment.map(named),
             typed: chosen == Upset(TypedFinal(turn)),
+            early: false,
+            evidence: Default::default(),
         };
         Some(match chosen {
             Open(turn) => Event::TurnOpened { turn_id: named(turn), by: None },
@@ -231,7 +233,9 @@ impl Request {
         let (turn_id, request_id, call_id) = (named(self.turn), named(request), named(request));
         let reply = REPLIES[self.author];
         match chosen {
-            Delta(_) => Event::ModelDelta { turn_id, request_id, text: reply[..6].into() },
+            Delta(_) => {
+                Event::ModelDelta { turn_id, request_id, text: reply[..6].into(), whole: false }
+            }
             Complete(_) => Event::ModelCompleted { turn_id, request_id, text: Some(reply.into()) },
             Upset(CompleteBlank(_)) => Event::ModelCompleted { turn_id, request_id, text: None },
             Upset(RequestFails(_)) => {

@@ -52,7 +52,19 @@ pub fn bare_context(session: &Session) -> Vec<Message> {
     options.system = None;
     options.interruption_marker.clear();
     options.continue_prompt.clear();
+    options.amended_prompt.clear();
+    options.late_result_prompt.clear();
     session.compile_context(&options)
+}
+
+/// Whether `text` joins the starts of some of these, in order, as it does when the user added to their turn.
+fn is_made_of(text: &str, given: &[&str]) -> bool {
+    let [first, later @ ..] = given else { return false };
+    let goes_on_at =
+        |at: usize| first.starts_with(&text[..at]) && is_made_of(&text[at + 1..], later);
+    first.starts_with(text)
+        || is_made_of(text, later)
+        || text.match_indices(' ').any(|(at, _)| goes_on_at(at))
 }
 
 impl World {
@@ -65,14 +77,9 @@ impl World {
                 .split(' ')
                 .all(|piece| self.turns.iter().any(|turn| turn.finals.contains(&piece))),
             Message::Assistant { content, tool_calls } => {
-                let was_given = |text: &String| {
-                    let mut given = self
-                        .requests
-                        .iter()
-                        .filter(kept)
-                        .map(|request| &REPLIES[request.author][..request.given as usize]);
-                    given.any(|given| given.starts_with(text))
-                };
+                let given = |request: &Request| &REPLIES[request.author][..request.given as usize];
+                let given: Vec<_> = self.requests.iter().filter(kept).map(given).collect();
+                let was_given = |text: &String| is_made_of(text, &given);
                 let was_answered = |ToolCall::Function { id, .. }: &ToolCall| {
                     let request = &self.requests[number(id)];
                     kept(&request) && matches!(request.call, Some(Call::Ran | Call::Declined))

@@ -37,7 +37,7 @@ impl World {
         self.record(before, chosen);
         let mut spoke = None;
         for effect in effects {
-            self.perform(before, chosen, effect);
+            self.perform(effect);
             if let Effect::Speak { request_id, start, end, .. } = effect {
                 let speech = &mut self.requests[number(request_id)].speech;
                 // The player cannot run dry between the sentences of one step.
@@ -95,6 +95,11 @@ impl World {
             }
             Upset(CallTool(request)) => self.requests[request].call = Some(Call::Unannounced),
             Upset(CallReadOnlyTool(request)) => self.requests[request].call = Some(Call::ReadOnly),
+            Confirm(request) => {
+                let Request { turn, call, .. } = before.requests[request];
+                self.require(call == Some(Call::Asked) && before.phase(turn).is_open(), TOOLS);
+                self.requests[request].call = Some(Call::Confirmed);
+            }
             Decline(request) => {
                 self.require(before.requests[request].call == Some(Call::Asked), TOOLS);
                 self.requests[request].call = Some(Call::Declined);
@@ -114,7 +119,7 @@ impl World {
         }
     }
 
-    fn perform(&mut self, before: &Self, chosen: Move, effect: &Effect) {
+    fn perform(&mut self, effect: &Effect) {
         match effect {
             Effect::Generate { turn_id } => {
                 self.turns[number(turn_id)].was_asked_to_generate = true
@@ -136,12 +141,12 @@ impl World {
             }
             Effect::RunTool { call_id, .. } => {
                 let request = number(call_id);
-                let Request { turn, speculation, call, .. } = self.requests[request];
-                let is_confirmed = call == Some(Call::Asked)
-                    && chosen == Confirm(request)
-                    && before.phase(turn).is_open();
+                let Request { speculation, call, is_audible, .. } = self.requests[request];
+                // A confirmed call waits until the words ahead of it have been heard or cut.
+                let is_due =
+                    call == Some(Call::Confirmed) && (!is_audible || self.has_played_all(request));
                 self.require(
-                    speculation.is_none() && (is_confirmed || call == Some(Call::ReadOnly)),
+                    speculation.is_none() && (is_due || call == Some(Call::ReadOnly)),
                     TOOLS,
                 );
                 self.require_usable(request);
@@ -149,6 +154,12 @@ impl World {
             }
             _ => {}
         }
+    }
+
+    fn has_played_all(&self, request: usize) -> bool {
+        let Request { author, speech, .. } = &self.requests[request];
+        let unheard = self.requests[*author].given as usize..*speech.last().unwrap_or(&0) as usize;
+        REPLIES[*author].get(unheard).is_none_or(|text| text.trim().is_empty())
     }
 
     fn phase(&self, turn: usize) -> Phase {
