@@ -1,23 +1,28 @@
 import { requireKeys } from "../core/config.js";
+import { shielded } from "../core/report.js";
 import type { VoiceControls } from "./api.js";
 import type { Host } from "./host.js";
-import type { ActionResult } from "./ports.js";
+import type { ActionResult, SpeechPort } from "./ports.js";
 import type { Event } from "./types.js";
 
-/** What the controls do besides dispatching. */
-interface Devices {
-  recognizer?: { start(): void; stop(): void };
-  /** Lets the speech port use the gesture that a control is called in. */
-  unlock(): void;
-  isDisconnected(): boolean | undefined;
-}
-
 /** Each control as its event. One that is not on offer gets the reducer's rejection. */
-export function createControls({ view, newId, send, dispatch }: Host, { recognizer, unlock, isDisconnected }: Devices) {
+export function createControls(
+  { view, read, newId, send, dispatch, report, closing }: Host,
+  recognizer: { start(): void; stop(): void } | undefined,
+  speech: SpeechPort | undefined,
+) {
+  const isDisconnected = () => read((store) => store.header().floor.disconnected);
   const turn = () => ({ turnId: view().turnId ?? "none" });
   /** The fixed lines that wait for the floor, oldest first. */
   const lines: Event[] = [];
   let isStopped = false;
+
+  /** Lets the speech port use the gesture that a control is called in. */
+  const unlock = () =>
+    shielded(
+      () => closing.aborted || speech?.unlock?.(),
+      (error) => report(error, { source: "speech" }),
+    );
 
   /** Dispatches an event that can lead to speech. */
   function prompt(event: Event): ActionResult {

@@ -1,5 +1,5 @@
 import type { Clock } from "../core/clock.js";
-import type { Effect } from "../generated/voice.js";
+import type { Effect, VoiceStore } from "../generated/voice.js";
 import type { Fault } from "./api.js";
 import type { SessionView } from "./engine.js";
 import type { ActionResult } from "./ports.js";
@@ -16,6 +16,8 @@ export interface Host {
   /** Dispatches, and says whether the event applied. A closed session takes none. */
   send(event: Event): boolean;
   view(): SessionView;
+  /** Reads the state in wasm. It throws once the session has closed. */
+  read<Result>(from: (store: VoiceStore) => Result): Result;
   newId(): string;
   report(error: unknown, fault: Fault): void;
 }

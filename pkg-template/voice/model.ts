@@ -11,11 +11,10 @@ const SILENCE_MS = 300;
 
 /** Runs requests to the model. */
 export function createModelRunner(
-  { clock, send, view, newId, report, closing }: Host,
+  { clock, send, view, read, newId, report, closing }: Host,
   model: ModelPort,
   tools: Tools,
-  context: (speculating?: string) => Message[],
-  onModelText: VoiceSessionConfig["onModelText"],
+  { context, onModelText }: VoiceSessionConfig,
 ) {
   const running = new Map<string, AbortController>();
   closing.addEventListener("abort", () => {
@@ -71,7 +70,9 @@ export function createModelRunner(
     try {
       isStarted = send({ type: isSpeculative ? "SPECULATION_STARTED" : "MODEL_STARTED", ...ids });
       // A listener may have cancelled it already.
-      if (isStarted && !signal.aborted) await ask(ids, context(isSpeculative ? ids.turnId : undefined), signal);
+      if (!isStarted || signal.aborted) return;
+      const messages = read((store) => store.context(context, isSpeculative ? ids.turnId : undefined));
+      await ask(ids, messages, signal);
     } catch (error) {
       if (signal.aborted) return;
       if (isStarted) send({ type: "FAILED", ...ids, reason: "model_error" });

@@ -75,9 +75,8 @@ function createCallNamer(stored: Session | undefined): (callId: string) => strin
 
 /** Lets the app's `confirmBySpeech` judge the words with which the reducer says that the user may answer a call. */
 export function createSpokenConfirmation(
-  { send, view, report }: Host,
+  { send, view, read, report }: Host,
   policy: NonNullable<VoiceSessionConfig["confirmBySpeech"]>,
-  spokenAnswer: (final: RecognitionEvent) => string | undefined,
 ) {
   /** Says whether the words confirmed or declined the oldest waiting call. */
   function judge(turnId: string, text: string): boolean {
@@ -99,7 +98,7 @@ export function createSpokenConfirmation(
     const { turnId } = event;
     // The utterance needs a turn, so that a repeated callback cannot answer the next call too.
     if (!view().listening.includes(turnId) && !send({ type: "TURN_OPENED", turnId })) return false;
-    const text = spokenAnswer(event);
+    const text = read((store) => store.spokenAnswer(event));
     return text !== undefined && judge(turnId, text);
   }
 

@@ -58,17 +58,26 @@ pub enum Effect {
 #[cfg_attr(feature = "wasm-voice", derive(tsify::Tsify))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
-#[allow(missing_docs)]
 pub enum Reason {
+    /// No turn has this id.
     UnknownTurn,
+    /// The event, or an id that must be new, was seen before.
     Duplicate,
+    /// The turn or the session is not at a point where this event applies.
     WrongPhase,
+    /// The event names a request that is not the turn's current one.
     StaleRequest,
+    /// The text is blank, or holds only what a recognizer invented.
     Blank,
+    /// The turn has no tool call with this id.
     UnknownCall,
+    /// The session is muted, so speech opens no turn.
     Muted,
+    /// The connection is down.
     Disconnected,
+    /// The turn was erased.
     Forgotten,
+    /// The user has left the session for good.
     Left,
 }
 

@@ -26,53 +26,54 @@ enum Extent<'a> {
 fn read_session(stored: &JsValue, extent: Extent) -> Thrown<Session> {
     reader::run(ErrorCode::InvalidState, "session", stored, |stored| {
         let header: GivenHeader = serde::Deserialize::deserialize(stored)?;
-        let header = header.complete(if let Extent::All(defaults) = extent {
-            defaults
-        } else {
-            Defaults::OfItsDay
-        });
+        let defaults =
+            if let Extent::All(defaults) = extent { defaults } else { Defaults::OfItsDay };
         let (order, turns) = (stored.get("order")?, stored.get("turns")?);
         let (order, turns) = (stored.at(&order), stored.at(&turns));
         let count = length_of(order).map_err(|error| error.within("order"))?;
         turns.require_object().map_err(|error| error.within("turns"))?;
-        let mut session = Session::from_header(header, count as usize)?;
-        let id_at = |index| -> Thrown<Id> {
-            order.at(&order.item(index).map_err(|error| error.within("order"))?).read("order")
-        };
-
-        let Extent::Window(named) = extent else {
-            for index in 0..count {
-                load_turn(&mut session, turns, &id_at(index)?, true)?;
-            }
-            session.history =
-                stored.field("history")?.unwrap_or(std::mem::take(&mut session.history));
-            session.check_whole(length_of(turns.at(&turns.keys()?))? as usize)?;
+        let mut session = Session::from_header(header.complete(defaults), count as usize)?;
+        if let Extent::Window(named) = extent {
+            let last = count.checked_sub(1).map(|index| id_at(order, index)).transpose()?;
+            load_window(&mut session, turns, last, named)?;
             return Ok(session);
-        };
-        let mut wanted = session.floor.listening.clone();
-        let last = if count > 0 { Some(id_at(count - 1)?) } else { None };
-        for id in [session.floor.answered.as_ref(), last.as_ref()].into_iter().flatten() {
-            wanted.push(id.clone());
         }
-        for (id, is_required) in
-            wanted.iter().map(|id| (id, true)).chain(named.map(|id| (id, false)))
-        {
-            if session.turn(id).is_none() {
-                load_turn(&mut session, turns, id, is_required)?;
-            }
+        for index in 0..count {
+            load_turn(&mut session, turns, &id_at(order, index)?, true)?;
         }
-        let speakers =
-            session.floor.listening.iter().chain(named).filter_map(|id| session.turn(id));
-        let spoken_over: Vec<Id> =
-            speakers.filter_map(|turn| turn.utterance.over_turn.clone()).collect();
-        for id in &spoken_over {
-            if session.turn(id).is_none() {
-                load_turn(&mut session, turns, id, false)?;
-            }
-        }
-        session.check_floor()?;
+        session.history = stored.field("history")?.unwrap_or(std::mem::take(&mut session.history));
+        session.check_whole(length_of(turns.at(&turns.keys()?))? as usize)?;
         Ok(session)
     })
+}
+
+fn id_at(order: Reader, index: u32) -> Thrown<Id> {
+    order.at(&order.item(index).map_err(|error| error.within("order"))?).read("order")
+}
+
+fn load_window(
+    session: &mut Session,
+    turns: Reader,
+    last: Option<Id>,
+    named: Option<&Id>,
+) -> Thrown<()> {
+    let load = |session: &mut Session, id: &Id, is_required| match session.turn(id) {
+        Some(_) => Ok(()),
+        None => load_turn(session, turns, id, is_required),
+    };
+    let (listening, answered) = (session.floor.listening.clone(), session.floor.answered.clone());
+    for id in listening.iter().chain(&answered).chain(&last) {
+        load(session, id, true)?;
+    }
+    if let Some(id) = named {
+        load(session, id, false)?;
+    }
+    for id in listening.iter().chain(named) {
+        if let Some(under) = session.turn(id).and_then(|turn| turn.utterance.over_turn.clone()) {
+            load(session, &under, false)?;
+        }
+    }
+    Ok(session.check_floor()?)
 }
 
 /// A session may have more turns than the reader allows of any other list. `from_header` bounds them.
