@@ -17,6 +17,7 @@ const SAID = [
   " \u200b",
   "九時です",
   "ΟΔΟΣ",
+  "[Music]",
 ];
 const WRITTEN = [
   "One at nine. ",
@@ -44,9 +45,9 @@ const VOICE_ANYWHERE = words(`TURN_OPENED USER_PARTIAL USER_SPEECH_ENDED USER_FI
   TOOL_DECLINED TOOL_FINISHED INTERRUPTED FAILED RETRY_MODEL RETRY_SPEECH TEXT_DELIVERED FORGET MUTED UNMUTED
   DISCONNECTED RECONNECTED RECOVERED TICK TICK TICK USER_SPEECH_STARTED USER_SAID_NOTHING RECOGNITION_FAILED
   RECOGNITION_RESTARTED MODEL_ACTIVE MODEL_SILENT SPEECH_QUEUED SPEECH_PLAYING TOOL_INVALID TOOL_ANSWERED CONTINUE_REPLY
-  TELL_RESULT`);
+  TELL_RESULT TURN_HOLD LINE_STARTED`);
 
-const NAME_ONLY_A_TURN = words(`USER_SPEECH_STARTED USER_SPEECH_ENDED USER_SAID_NOTHING INTERRUPTED RETRY_MODEL
+const NAME_ONLY_A_TURN = words(`USER_SPEECH_STARTED USER_SAID_NOTHING INTERRUPTED RETRY_MODEL
   CONTINUE_REPLY TELL_RESULT FORGET`);
 const NAME_ONLY_A_REQUEST = words("MODEL_ACTIVE MODEL_SILENT SPEECH_PLAYING SPEECH_STARTED TEXT_DELIVERED");
 
@@ -54,7 +55,9 @@ function fittingVoiceTypes({ floor }, turn) {
   if (floor.disconnected) return ["RECONNECTED"];
   if (floor.muted) return ["UNMUTED", "TICK"];
   const has = (status) => turn.calls?.some((call) => call.status === status);
-  const ended = words("TURN_OPENED USER_SPEECH_STARTED USER_FINAL");
+  const ended = words(
+    "TURN_OPENED TURN_OPENED USER_SPEECH_STARTED USER_SPEECH_STARTED USER_FINAL USER_FINAL LINE_STARTED",
+  );
   if (!turn) return ended;
   if (has("unconfirmed"))
     return words("TOOL_CONFIRMED TOOL_CONFIRMED TOOL_DECLINED MODEL_COMPLETED SPEECH_FINISHED TURN_OPENED");
@@ -65,7 +68,8 @@ function fittingVoiceTypes({ floor }, turn) {
     FAILED`);
   switch (turn.phase) {
     case "listening":
-      if (turn.requestId) return writing.concat(words("USER_FINAL USER_FINAL"));
+      if (turn.requestId) return writing.concat(words("USER_FINAL USER_FINAL USER_SPEECH_STARTED TURN_HOLD TICK"));
+      if (/held|asked/.test(turn.utterance?.stage)) return words("SPECULATION_STARTED TURN_HOLD TICK");
       return words(`USER_PARTIAL USER_PARTIAL USER_SPEECH_ENDED USER_FINAL USER_FINAL USER_FINAL SPECULATION_STARTED
         MODEL_STARTED USER_SAID_NOTHING`);
     case "thinking":
@@ -89,7 +93,7 @@ function voiceEvent(random, session, serial) {
   const turn = session.turns[chance(0.8) ? latest : pick(recent)];
   const type = chance(0.002) ? "LEFT" : pick(chance(0.8) ? fittingVoiceTypes(session, turn) : VOICE_ANYWHERE);
   const mayOpen = /^USER_(FINAL|SPEECH_STARTED)$/.test(type) && turn?.phase !== "listening" && chance(0.7);
-  const opens = type === "TURN_OPENED" || type === "TELL_RESULT" || mayOpen;
+  const opens = /^(TURN_OPENED|TELL_RESULT|LINE_STARTED)$/.test(type) || mayOpen;
   const turnId = !turn || (opens && chance(0.95)) ? `t${serial}` : turn.id;
   const requestId = chance(0.95) && turn?.requestId ? turn.requestId : `r${below(serial + 1)}`;
   const callId = pick(turn?.calls?.slice(-2) ?? [{ callId: "c0" }]).callId;
@@ -100,17 +104,26 @@ function voiceEvent(random, session, serial) {
   const fields = {
     TURN_OPENED: () => ({ turnId, ...maybe(0.1, { by: "assistant" }) }),
     USER_PARTIAL: () => ({ turnId, text: said }),
-    USER_FINAL: () => ({ turnId, text: said, ...maybe(0.5, { segmentId: `s${below(4)}` }) }),
+    USER_SPEECH_ENDED: () => ({ turnId, ...maybe(0.3, { silentMs: 200, segmentId: `s${below(2)}` }) }),
+    USER_FINAL: () => ({
+      turnId,
+      text: said,
+      ...maybe(0.5, { segmentId: `s${below(4)}` }),
+      ...maybe(0.3, { early: true }),
+      ...maybe(0.2, { evidence: { speechMs: pick([100, 2000]) } }),
+    }),
+    TURN_HOLD: () => ({ turnId, holdMs: pick([0, 500, 5000]) }),
+    LINE_STARTED: () => ({ ...fresh, text: pick(WRITTEN), ...maybe(0.5, { interruptible: false }) }),
     SPECULATION_STARTED: () => fresh,
     RETRY_SPEECH: () => fresh,
     MODEL_STARTED: () => ({ ...fresh, ...maybe(0.4, { early: true }) }),
-    MODEL_DELTA: () => ({ turnId, requestId, text: pick(WRITTEN) }),
+    MODEL_DELTA: () => ({ turnId, requestId, text: pick(WRITTEN), ...maybe(0.05, { whole: true }) }),
     MODEL_COMPLETED: () => ({
       turnId,
       requestId,
       ...maybe(0.6, { text: (turn?.assistantDraft ?? "") + pick(WRITTEN) }),
     }),
-    SPEECH_QUEUED: () => ({ turnId, requestId, end: offset() }),
+    SPEECH_QUEUED: () => ({ turnId, requestId, end: offset(), ...maybe(0.2, { unpausable: true }) }),
     SPEECH_PROGRESS: () => ({ turnId, requestId, heard: offset(), ...maybe(0.2, { estimated: true }) }),
     SPEECH_FINISHED: () => ({ turnId, requestId, ...maybe(0.8, { end: chance(0.9) ? 1000 : offset() }) }),
     SPEECH_STOPPED: () => ({ turnId, requestId, ...maybe(0.7, { heard: offset() }) }),
@@ -127,9 +140,17 @@ function voiceEvent(random, session, serial) {
       callId: `c${below(4)}`,
       name: "fly",
       problem: pick(["unknown_tool", "bad_arguments"]),
+      ...maybe(0.3, { detail: "seat: too high" }),
     }),
-    TOOL_ANSWERED: () => ({ turnId, callId: answered?.calls?.[0]?.callId ?? callId, confirmed: chance(0.5) }),
-    RECOGNITION_FAILED: () => ({ reason: pick(["microphone_denied", "microphone_unavailable", "recognition_error"]) }),
+    TOOL_ANSWERED: () => ({
+      turnId,
+      callId: answered?.calls?.[0]?.callId ?? callId,
+      confirmed: chance(0.5),
+      text: said,
+    }),
+    RECOGNITION_FAILED: () => ({
+      reason: pick(["microphone_denied", "microphone_unavailable", "microphone_silent", "recognition_error"]),
+    }),
     TOOL_CONFIRMED: () => ({ turnId, callId }),
     TOOL_DECLINED: () => ({ turnId, callId }),
     TOOL_FINISHED: () => ({ turnId, callId, result: pick(["seat held", ""]) }),
