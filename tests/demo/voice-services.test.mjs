@@ -14,7 +14,7 @@ const { open } = runDemo(async () => {
     const { input } = await json(request);
     const { samples, sampleRate } = speakTones(input);
     // A long silence follows the first piece, so that the reply cannot end before the test cuts it.
-    const padded = new Float32Array(samples.length + (input.startsWith("Start") ? 120 * sampleRate : 0));
+    const padded = new Float32Array(samples.length + (input.startsWith("Start") ? 30 * sampleRate : 0));
     padded.set(samples);
     response.writeHead(200, { "content-type": "audio/wav" }).end(encodeWav(padded, sampleRate));
   });
