@@ -96,14 +96,24 @@ impl Change<'_> {
         Ok(())
     }
 
+    /// A user who has been waiting all along needs no notice. A parked takeover has given them none yet.
+    fn wait_again(&mut self, reason: HandoffReason) {
+        self.wait_for_claim(reason);
+        if !matches!(
+            self.state.last_status,
+            Some(StatusCode::PersonRequested | StatusCode::StillWaiting)
+        ) {
+            self.announce(StatusCode::PersonRequested);
+        }
+    }
+
     pub(super) fn human_requeued(&mut self, epoch: u32, queue: &Option<Id>) -> Transition {
         self.require_epoch(Some(epoch))?;
         if queue.is_some() {
             self.state.queue = queue.clone();
         }
         match self.state.authority.handoff_reason() {
-            // The user has been waiting all along, and needs no notice.
-            Some(reason) => self.wait_for_claim(reason),
+            Some(reason) => self.wait_again(reason),
             None => self.hand_off(HandoffReason::Requeued),
         }
         self.outcome.routable = queue.is_none();
@@ -113,7 +123,7 @@ impl Change<'_> {
     pub(super) fn human_released(&mut self, epoch: Option<u32>) -> Transition {
         self.require_epoch(epoch)?;
         match self.state.authority.handoff_reason() {
-            Some(reason) => self.wait_for_claim(reason),
+            Some(reason) => self.wait_again(reason),
             None => self.end_visit(StatusCode::PersonLeft),
         }
         Ok(())
