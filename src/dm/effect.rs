@@ -1,4 +1,6 @@
-use super::{CallChange, HandoffReason, Heard, History, Mode, Status, StatusCode, TurnId, Written};
+use super::{
+    CallChange, Excerpt, HandoffReason, Heard, History, Mode, Status, StatusCode, TurnId, Written,
+};
 use crate::Id;
 use crate::wire::is_false;
 use serde::Serialize;
@@ -30,6 +32,9 @@ pub enum Effect {
         /// Present for a streamed reply. Echo it in the approval.
         #[serde(skip_serializing_if = "Option::is_none")]
         offset: Option<u32>,
+        /// Released text to put ahead of `text`. Present only if the host has shortened the state's `writing.tail`.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        preceding: Option<Excerpt>,
     },
     /// Run a tool. Unless it is read-only, first store that it has begun, and never run it again.
     RunTool { call_id: Id, name: Id, arguments: String, read_only: bool, source_message_id: Id },

@@ -60,6 +60,6 @@ pub use options::{ConsentPolicy, Limit, Options};
 pub use party::{Agent, Party};
 pub use state::{Authority, Draft, HandoffReason, Mode, State, TurnId};
 pub use status::{Status, StatusCode};
-pub use stream::{Ending, Written};
+pub use stream::{Ending, Excerpt, Written};
 pub use tools::{Approval, CallChange, CallStatus, MadeCall, ToolCall};
 pub use view::{Actions, AgentAction, CallView, Confirmation, Responder, Typist, UserAction, View};

@@ -199,7 +199,13 @@ impl Change<'_> {
         self.enter(Authority::Moderating { draft: draft.clone() });
         self.state.deadline = self.state.options.moderation_ms.after(self.at);
         let Draft { turn_id, text } = draft;
-        self.emit(Effect::Moderate { epoch: self.state.epoch, turn_id, text, offset: None });
+        self.emit(Effect::Moderate {
+            epoch: self.state.epoch,
+            turn_id,
+            text,
+            offset: None,
+            preceding: None,
+        });
     }
 
     pub(super) fn ai_failed(&mut self) -> Transition {

@@ -69,7 +69,7 @@ pub struct Writing {
     /// How many UTF-16 units the user has been shown.
     #[serde(default, skip_serializing_if = "is_zero")]
     pub released: u32,
-    /// The end of the released text, for the next review.
+    /// The end of the released text, for the next review. A host that can read it from its transcript may shorten it.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub tail: String,
     /// The review in flight.
@@ -87,6 +87,17 @@ pub struct Writing {
     /// The calls that follow the text.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub calls: Vec<ToolCall>,
+}
+
+/// A part of a stored message's text, in UTF-16 units.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
+#[cfg_attr(feature = "wasm-dm", derive(tsify::Tsify))]
+#[serde(rename_all = "camelCase")]
+#[allow(missing_docs)]
+pub struct Excerpt {
+    pub message_id: String,
+    pub from: u32,
+    pub to: u32,
 }
 
 /// How a streamed reply ended.
@@ -323,7 +334,13 @@ impl Change<'_> {
         let deadline = self.state.options.moderation_ms.after(self.at);
         writing.review = Some(Review { text, last, deadline });
         let (epoch, offset) = (self.state.epoch, Some(writing.released));
-        self.emit(Effect::Moderate { epoch, turn_id, text: judged, offset });
+        let from = writing.released.saturating_sub(TAIL_UNITS as u32);
+        let to = writing.released.saturating_sub(units(&writing.tail) as u32);
+        // A full tail may be one unit short, because it never starts inside a surrogate pair.
+        let is_shortened = to > from + u32::from(from > 0);
+        let preceding =
+            is_shortened.then(|| Excerpt { message_id: self.state.reply_id(), from, to });
+        self.emit(Effect::Moderate { epoch, turn_id, text: judged, offset, preceding });
     }
 
     /// The offset names the review, so that a repeated approval cannot release the next one's text.

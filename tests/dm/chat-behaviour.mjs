@@ -18,6 +18,7 @@ export function defineChat(define) {
         moderation: "none",
         stream: true,
         tools,
+        options: { confirmMs: 60_000, toolMs: 30_000 },
         ...configure({ reviews, model, runs }),
       });
       const asked = (count) => host.until(() => model.requests[count - 1]);
@@ -60,6 +61,23 @@ export function defineChat(define) {
       reviews[1].answer({ decision: "blocked" });
       await desk.reaches("handoff_pending");
       assert.deepEqual(await reply(), ["ai: It ships **today**.  (cut)", "person_requested"]);
+    },
+    moderated,
+  );
+
+  test(
+    "each review gets the 2,000 units that came before it",
+    async ({ model, reviews, until }) => {
+      let [written, released] = ["", 0];
+      for (const [index, word] of ["One", "Two", "Six", "Ten"].entries()) {
+        const piece = `${`${word} goes on here. `.repeat(50)}So `;
+        written += piece;
+        model.give(piece);
+        const review = await until(() => reviews[index]);
+        assert.equal(review.given[0], written.slice(Math.max(0, released - 2000), -"So ".length));
+        released = written.length - "So ".length;
+        review.answer({ decision: "approved" });
+      }
     },
     moderated,
   );

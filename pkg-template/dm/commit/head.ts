@@ -1,6 +1,7 @@
 // The commit step for a host that stores each conversation's head between events.
 import { once } from "../../core/binding.js";
 import type { Options, View } from "../../generated/dm.js";
+import { wellFormed } from "../content.js";
 import { compact, type Placed, type StoredMessage } from "../message.js";
 import type { Settings } from "../settings.js";
 import type { State } from "../types.js";
@@ -48,6 +49,9 @@ export interface Committed extends Omit<Changes, keyof ReplyInProgress>, Verdict
   granted?: true;
 }
 
+/** How much of a spoken reply the filter for speech needs to judge the next text. */
+const SPEECH_LOOK_BACK = 200;
+
 /** Stops an attempt at a commit that needs something from the transcript. */
 class Unread {
   constructor(readonly load: () => Promise<unknown>) {}
@@ -89,7 +93,7 @@ function attempt(request: CommitRequest, read: Lookup, options: Options, setting
     if (store.nextDeadline() <= now) follow(begun, { type: "TICK", at: now });
     const verdict = input ? take(begun, input, actor) : { effects: [] };
     const { drafted, outgoing, ...changes } = begun.changes;
-    const state = withoutStoredIds(store.snapshot(), changes.added);
+    const state = withShortTail(withoutStoredIds(store.snapshot(), changes.added));
     return {
       ...changes,
       ...verdict,
@@ -113,4 +117,12 @@ function withoutStoredIds(state: State, added: readonly StoredMessage[]): State 
     userMessageIds: unstored(state.userMessageIds),
     agentMessageIds: unstored(state.agentMessageIds),
   });
+}
+
+/** The head is written with every piece, so a review reads what came before it from the transcript instead. */
+function withShortTail(state: State): State {
+  const { writing } = state;
+  if (!writing?.tail) return state;
+  const tail = writing.speech ? wellFormed(writing.tail.slice(-SPEECH_LOOK_BACK)) : undefined;
+  return { ...state, writing: compact({ ...writing, tail }) };
 }

@@ -3,7 +3,7 @@ import { FloorkeeperError, requireField } from "../../core/error.js";
 import type { ToolRequest } from "../../core/tools.js";
 import type { ModerationVerdict } from "../../generated/dm.js";
 import type { EventInput, Input } from "../commit/input.js";
-import { contentOf, MAX_TEXT, readContent, readOptionalText, readQueue } from "../content.js";
+import { contentOf, MAX_TEXT, readContent, readOptionalText, readQueue, wellFormed } from "../content.js";
 import { compact } from "../message.js";
 import type { DraftItem, DraftResult, ModelMessage } from "../ports.js";
 import type { Event } from "../types.js";
@@ -158,11 +158,12 @@ export async function moderate(job: JobOf<"MODERATE">, run: Run): Promise<Input 
   const { settings, host, signal } = run;
   const { moderation } = settings;
   const { epoch, turnId, offset } = job;
+  const preceding = job.preceding ? wellFormed(await host.textOf(job.preceding)) : "";
   if (moderation !== "none" && !isAwaited(job, await host.state())) return undefined;
   const decision = await ask(run, "moderation", async () => {
     if (moderation === "none") return "approved";
     if (!moderation) throw new Error('no moderation is configured; pass a port, or "none"');
-    return (await moderation.review(job.text, { signal, ...contentOf(job) })).decision;
+    return (await moderation.review(preceding + job.text, { signal, ...contentOf(job) })).decision;
   });
   if (decision === "approved") return answer(compact({ type: "MODERATION_APPROVED", epoch, turnId, offset }));
   if (!decision && signal.aborted) return undefined;

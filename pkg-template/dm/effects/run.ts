@@ -1,4 +1,5 @@
 // What a job is lent while it runs.
+import type { Excerpt } from "../../generated/dm.js";
 import type { Verdict } from "../commit/changes.js";
 import type { EventInput, Input } from "../commit/input.js";
 import type { StoredMessage } from "../message.js";
@@ -11,6 +12,8 @@ export interface Host {
   state(): State | Promise<State>;
   /** The newest messages, oldest first, without the agents' notes: of every author, or only of the user and the AI. */
   newest(count: number, of: "all" | "dialogue"): readonly StoredMessage[] | Promise<readonly StoredMessage[]>;
+  /** That part of a message's text, or less if the message has been cut or erased. */
+  textOf(excerpt: Excerpt): string | Promise<string>;
   /** Commits an input without finishing the job. A send that lands late calls this after its job is over. */
   submit(input: Input): Pick<Verdict, "rejected"> | Promise<Pick<Verdict, "rejected">>;
   /**

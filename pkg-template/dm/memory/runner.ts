@@ -74,6 +74,7 @@ export function createRunner(
     const host: Host = {
       state,
       newest: transcript.newest,
+      textOf: ({ messageId, from, to }) => transcript.get(messageId)?.text.slice(from, to) ?? "",
       submit,
       begin: () => begin(job, signal),
       retryLater: () => sleep(settings.clock, backOffMs(++attempt), signal),
