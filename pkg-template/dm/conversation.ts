@@ -24,6 +24,7 @@ export interface ConversationConfig extends EffectsConfig {
   conversationId?: string;
   /** A stored conversation to go on from, as JSON text or parsed. With ports, its unfinished work is recovered. */
   from?: ConversationSnapshot | string;
+  /** Saves each change before its effects run. Without it nothing is stored. */
   storage?: StoragePort;
   /** Logs every event for `replay`. Both are in `floorkeeper/testing`. */
   record?: Recorder;

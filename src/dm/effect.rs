@@ -78,15 +78,22 @@ pub enum Effect {
 #[cfg_attr(feature = "wasm-dm", derive(tsify::Tsify))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
-#[allow(missing_docs)]
 pub enum Reason {
+    /// The conversation is not at a point where this event applies.
     WrongMode,
+    /// The event belongs to an earlier epoch, turn, attempt or call.
     Stale,
+    /// The event, or its message id, was seen before.
     Duplicate,
+    /// Another agent was first. The rejection names the `owner`.
     AlreadyClaimed,
+    /// This agent does not own the conversation.
     NotOwner,
+    /// The conversation has ended.
     Ended,
+    /// The sender's role may not send this event.
     Forbidden,
+    /// The sender can see no message with this id.
     UnknownMessage,
 }
 

@@ -60,21 +60,34 @@ impl Mode {
 #[cfg_attr(feature = "wasm-dm", derive(tsify::Tsify))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
-#[allow(missing_docs)]
 pub enum HandoffReason {
+    /// The user asked for a person.
     UserRequested,
+    /// A message matched an escalation rule.
     Rule,
+    /// The model failed, took too long or wrote nothing.
     ModelFailed,
+    /// The model asked for a person.
     ModelRecommended,
+    /// Moderation blocked the AI's text.
     ModerationBlocked,
+    /// Moderation failed or took too long.
     ModerationUnavailable,
+    /// The chat service did not take the AI's reply.
     DeliveryFailed,
+    /// No look-up could tell whether the AI's reply arrived.
     DeliveryUnresolved,
+    /// The owner's lease ran out.
     AgentLost,
+    /// An agent took a conversation that was not waiting.
     Takeover,
+    /// An agent put the conversation back in a queue.
     Requeued,
+    /// A confirmed tool call's outcome was lost, so it may have taken effect.
     ToolUnknown,
+    /// Nobody answered a tool of the model's own that needs approval.
     ToolUnconfirmed,
+    /// The AI reached `maxReplies`.
     ReplyLimit,
 }
 

@@ -77,6 +77,12 @@ pub fn exhaust<W: World>(starts: &[W]) -> Result<Explored, String> {
     Ok(Explored { states: checker.unique_state_count(), transitions: checker.state_count() })
 }
 
+/// A negative control: fails unless these worlds, which have a flaw, break the property.
+pub fn must_break<W: World>(starts: &[W], name: &'static str) -> Result<(), String> {
+    let checker = Check { starts: starts.to_vec(), only: Some(name) }.checker().spawn_bfs().join();
+    checker.discovery(name).map(drop).ok_or(format!("A flawed world does not break: {name}"))
+}
+
 /// The moves that lead to a discovery which `exhaust` has made.
 pub fn shortest_trace<W: World>(starts: &[W], name: &'static str) -> String {
     let checker = Check { starts: starts.to_vec(), only: Some(name) }.checker().spawn_bfs().join();

@@ -6,7 +6,7 @@ mod floor;
 mod tools;
 mod voice;
 
-use check::{Explored, World, exhaust, shortest_trace};
+use check::{Explored, World, exhaust, must_break, shortest_trace};
 use std::process::ExitCode;
 use std::time::Instant;
 
@@ -17,6 +17,30 @@ fn report<W: World>(name: &str, bounds: String, starts: &[W]) -> Result<(), Stri
         "| {name} | {bounds} | {states} | {transitions} | {:.0} s |",
         began.elapsed().as_secs_f64()
     );
+    Ok(())
+}
+
+/// Streams, tools and calls, and then each of their negative controls.
+fn check_chat_and_call(is_quick: bool) -> Result<(), String> {
+    use dm::{call, chat};
+    let (messages, acts) = if is_quick { (2, 1) } else { (2, 3) };
+    let bounds = format!("messages {messages}, acts {acts}");
+    report("DM, streams and tools", bounds, &chat::World::starts(messages, acts, None))?;
+    for (flaw, property) in chat::CONTROLS {
+        must_break(&chat::World::starts(1, 1, Some(flaw)), property)?;
+    }
+    let bounds = |reports, seconds, upsets| call::Bounds { reports, seconds, upsets };
+    let all = if is_quick {
+        [bounds(2, 2, 0), bounds(1, 2, 1)]
+    } else {
+        [bounds(3, 3, 0), bounds(2, 3, 1)]
+    };
+    for bounds in all {
+        report("DM, a call", bounds.to_string(), &call::World::starts(bounds, None))?;
+    }
+    for (flaw, property) in call::CONTROLS {
+        must_break(&call::World::starts(bounds(1, 2, 0), Some(flaw)), property)?;
+    }
     Ok(())
 }
 
@@ -37,6 +61,7 @@ fn run(depth: &str) -> Result<(), String> {
     println!(
         "| Reducer | Bounds | Distinct states | Transitions | Time |\n| --- | --- | --- | --- | --- |"
     );
+    check_chat_and_call(depth == "quick")?;
     for bounds in floor_bounds {
         report("Voice, turn-taking", bounds.to_string(), &floor::World::starts(bounds))?;
     }

@@ -2,6 +2,8 @@
 //!
 //! The answer to an effect stays possible for ever, so it may come late, twice or never.
 
+pub mod call;
+pub mod chat;
 mod moves;
 mod policies;
 mod properties;

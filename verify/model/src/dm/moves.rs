@@ -194,13 +194,12 @@ impl World {
         let now = Some(self.reducer.epoch());
         Some(match chosen {
             Write | WriteForAPerson => Event::UserMessage {
- revision: None, report: None,
+                revision: None,
+                report: None,
                 message_id: message_id(self.messages.len()),
                 requires_human: matches_rule(chosen == WriteForAPerson),
             },
-            RepeatMessage(message) => {
-                Event::user_message(message_id(message))
-            }
+            RepeatMessage(message) => Event::user_message(message_id(message)),
             OptIn => Event::UserOptedIn { epoch: now, message_id: None },
             OptInNamingLastMessage => Event::UserOptedIn {
                 epoch: now,
@@ -294,7 +293,9 @@ impl Reply {
     fn answer(&self, chosen: Move, attempt: Option<u32>) -> Event {
         let (epoch, turn_id) = (self.epoch, TurnId::answering(&message_id(self.message)));
         match chosen {
-            Drafted(reply) => Event::AiDrafted { epoch, turn_id, text: draft_text(reply), attached: false },
+            Drafted(reply) => {
+                Event::AiDrafted { epoch, turn_id, text: draft_text(reply), attached: false }
+            }
             DraftedLastLine(reply) => {
                 let say = Some(draft_text(reply));
                 Event::AiHandedOff { epoch, turn_id, say, summary: None, queue: None }

@@ -3,7 +3,8 @@
 use super::World;
 use super::moves::{Move, message_id};
 use floorkeeper::dm::{
-    Author, ConsentPolicy, History, EscalationRules, IncomingMessage, Limit, requires_human, Mode, Options, Outcome, Provenance,
+    Author, ConsentPolicy, EscalationRules, History, IncomingMessage, Limit, Mode, Options,
+    Outcome, Provenance, requires_human,
 };
 use std::sync::LazyLock;
 
@@ -29,7 +30,8 @@ pub fn matches_rule(asks_for_a_person: bool) -> bool {
     static VERDICTS: LazyLock<[bool; 2]> = LazyLock::new(|| {
         let rules = EscalationRules { words: vec!["person".into()], ..EscalationRules::default() };
         ["It is personal", "A person, please"].map(|text| {
-            requires_human(&IncomingMessage { text: text.into(), tags: Vec::new() }, &rules) == Ok(true)
+            requires_human(&IncomingMessage { text: text.into(), tags: Vec::new() }, &rules)
+                == Ok(true)
         })
     });
     VERDICTS[usize::from(asks_for_a_person)]
