@@ -89,6 +89,7 @@ function hostOf(run: JobRun, parts: RunParts): Host {
       return row.head.state;
     },
     newest: (count, of) => newestMessages(parts, run, count, of),
+    textOf: (excerpt) => tables.transcripts.textOf(run.instance, excerpt),
     submit: (input) => writer.settle(run, input),
     // The job waits in its table and not in this process, so `drain` and `close` need not wait for a port that is down.
     async retryLater() {

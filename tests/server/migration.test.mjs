@@ -23,7 +23,11 @@ onBothStores((test) => {
     await assert.rejects(open(), /schema version 99, from a newer floorkeeper/);
   });
 
-  for (const [fixture, queue, note] of [["database-0.1.0.sql"], ["database-2.sql", "billing", "A regular"]]) {
+  for (const [fixture, queue, note] of [
+    ["database-0.1.0.sql"],
+    ["database-2.sql", "billing", "A regular"],
+    ["database-3.sql", "billing", "A regular"],
+  ]) {
     test(`${fixture} opens, and its unfinished work goes on`, async (rig) => {
       const { handoffs } = rig;
       const authority = await openDump(rig, fixture);

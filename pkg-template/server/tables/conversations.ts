@@ -109,7 +109,9 @@ function toColumns(changes: Changes, holder: string, until: number) {
     messages: messages.filter(({ message }) => !message.note).map(toRow),
     notes: messages.filter(({ message }) => message.note).map(toRow),
     amendedIds: amended.map(({ message }) => escaped(message.messageId)),
-    pieces: pieces.map(({ version, piece }) => ({ version, id: escaped(piece.messageId), piece: json(piece) })),
+    pieces: pieces.map(({ version, piece }) => {
+      return { version, id: escaped(piece.messageId), endsAt: piece.offset + piece.text.length, piece: json(piece) };
+    }),
     endedJobs: finished === undefined ? erasedJobs : [finished, ...erasedJobs],
     audit: audit.map((entry) => ({ version: entry.version, entry: json(entry) })),
     jobs: jobs.map(({ version, job, place, isHeld }) => {

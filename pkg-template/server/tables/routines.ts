@@ -91,9 +91,9 @@ const commitConversation = (schema: string) =>
       delete from ${schema}.pieces where instance = won and (given -> 'amendedIds') ? id;
     end if;
     if given -> 'pieces' <> '[]' then
-      insert into ${schema}.pieces (instance, version, id, piece)
-      select won, version, id, piece::json
-      from jsonb_to_recordset(given -> 'pieces') as (version integer, id text, piece text);
+      insert into ${schema}.pieces (instance, version, id, ends_at, piece)
+      select won, version, id, "endsAt", piece::json
+      from jsonb_to_recordset(given -> 'pieces') as (version integer, id text, "endsAt" integer, piece text);
     end if;
     if given -> 'audit' <> '[]' then
       insert into ${schema}.audit (instance, version, entry)

@@ -118,9 +118,11 @@ const migrations = (schema: string) => [
     instance bigint not null references ${schema}.conversations on delete cascade,
     version integer not null,
     id text not null,
+    ends_at integer not null,
     piece json not null,
     primary key (instance, version)
   );
+  create index on ${schema}.pieces (instance, ends_at);
 
   create unlogged table ${schema}.rates (
     key bytea primary key,

@@ -1,6 +1,7 @@
 // Reading a conversation with a page of its messages. Pages are ranges of positions where they can be: given only a
 // limit, the planner may take a long transcript for a short one, and sort it.
 import type { Piece } from "../../dm/message.js";
+import type { Excerpt } from "../../generated/dm.js";
 import type { Statements } from "../database/statements.js";
 import {
   CONVERSATION_ROW,
@@ -103,6 +104,20 @@ export function createTranscriptQueries({ request, ongoing }: Statements, schema
         escaped(messageId),
       );
       return found.map(({ row }) => row);
+    },
+
+    /** A part of a message's text. Of a reply that is being written, it reads no piece that ends before that part. */
+    async textOf(instance: string, { messageId, from, to }: Excerpt): Promise<string> {
+      const [row] = await ongoing<Omit<MessageRow, "position">>(
+        `select message, (select json_agg(piece order by version) from ${schema}.pieces
+          where instance = $1 and id = $2 and ends_at > $3) as pieces
+        from ${schema}.messages where instance = $1 and id = $2`,
+        instance,
+        escaped(messageId),
+        from,
+      );
+      const parts = row ? [{ offset: 0, text: row.message.text }, ...(row.pieces ?? [])] : [];
+      return parts.map(({ offset, text }) => text.slice(Math.max(from - offset, 0), Math.max(to - offset, 0))).join("");
     },
 
     /** The messages that record tool calls. */
