@@ -51,7 +51,7 @@ test("the last words of a long text are as well placed as the first", () => {
 });
 
 test("a voice that hurries through one stretch and dictates another is followed", () => {
-  const half = `${TEXT} `.repeat(2);
+  const half = "one, nine, nine, one, ".repeat(7);
   for (const slowness of [
     [1, 2],
     [2, 1],
@@ -67,8 +67,7 @@ test("a voice that hurries through one stretch and dictates another is followed"
       samples.push([...spoken.samples]);
     }
     const words = alignWords({ text: half + half, samples: Float32Array.from(samples.flat()), sampleRate: 8000 });
-    // That is about one slow word.
-    assertFound(words, times, 500);
+    assertFound(words, times);
   }
 });
 
