@@ -13,7 +13,7 @@ const [clips, fastClips] = [await loadClips(1), await loadClips(1.6)];
 console.log("Aligning: the median time beside the audio's duration, and the wasm's memory beyond its first call's");
 alignWords({ text: "", samples: new Float32Array(), sampleRate: 8000 });
 const startBytes = wasmBytes();
-const [usual, long] = [2, 20].map((count) => {
+const [usual, long] = [3, 30].map((count) => {
   const clip = joined(clips.slice(0, count));
   const { us } = medians({ us: () => microseconds(() => alignWords(clip)) }, 9);
   const [seconds, kb] = [durationMs(clip) / 1000, (wasmBytes() - startBytes) / 1000];

@@ -39,6 +39,12 @@ const median = (/** @type {string} */ name) =>
     printed.map((line) => JSON.parse(line)[name]),
     0.5,
   );
+const audio = runOnHermes(
+  bundleSource(
+    "audio",
+    `require("../../tests/react-native/vm/globals.mjs"); require("../../bench/audio/on-hermes.mjs");`,
+  ),
+).map((line) => JSON.parse(line));
 const sizes = REDUCERS.map((reducer) => {
   const script = readFileSync(bundleSource(reducer, `export * from "floorkeeper/${reducer}";`));
   return { reducer, kb: gzipSync(script).length / 1000 };
@@ -56,4 +62,5 @@ figure("Voice pure `reduce`", median("pure"), "µs");
 figure("DM `dispatch`", median("dm"), "µs", FRAME_SIXTEENTH_US);
 figure("DM `dispatch` and `getView`", median("dmShown"), "µs", FRAME_SIXTEENTH_US);
 figure("The first voice session, with loading (one sample)", median("firstUse") / 1000, "ms");
+for (const { name, value, unit, most } of audio) figure(name, value, unit, most);
 for (const { reducer, kb } of sizes) figure(`\`floorkeeper/${reducer}\`, gzip`, kb, "kB", 120);

@@ -74,6 +74,10 @@ test("the DM coordinator, with that adapter and a send that has to be looked up"
   assert.deepEqual(await run("dm", modelServer), { sent: ["On its way 🚚"], lines: [...EXCHANGE, ...HANDOFF] });
 });
 
+test("a call, in which a takeover leaves the heard words ahead of the notice", async () => {
+  assert.deepEqual(await run("call"), [EXCHANGE[0], "user: Where is it?", "ai: It ships", HANDOFF[1]]);
+});
+
 test("the server's client, as a user and an agent of a real authority", async (t) => {
   const authority = await createAuthority({
     database: "memory://",

@@ -3,6 +3,8 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import { after, test } from "node:test";
 import { build } from "esbuild";
+import { encodeWav } from "../../pkg/esm/adapters/shared/wav.js";
+import { RATE, speakTones } from "../audio/tones.mjs";
 import { launchChromium, serve } from "../support/browser.mjs";
 import { example, work } from "../support/hermes.mjs";
 
@@ -14,19 +16,20 @@ await build({
   bundle: true,
   conditions: ["react-native"],
   resolveExtensions: [".web.js", ".js", ".ts", ".tsx"],
-  define: { "process.env": "{}", "process.env.NODE_ENV": '"development"', global: "globalThis", __DEV__: "true" },
+  define: { "process.env": "ENV", "process.env.NODE_ENV": '"development"', global: "globalThis", __DEV__: "true" },
   alias: {
     "react-native": "react-native-web",
     expo: standIn("expo"),
     "expo-speech": standIn("expo-speech"),
+    "react-native-audio-api": standIn("audio-api"),
     "expo-sqlite/kv-store": standIn("kv-store"),
   },
 });
 const browser = await launchChromium();
 after(() => browser.close());
 
-async function open(t, query = "") {
-  const html = `<!doctype html><meta charset="utf-8"><main style="display:flex;height:95vh"></main><script src="screens.js"></script>`;
+async function open(t, query = "", env = {}) {
+  const html = `<!doctype html><meta charset="utf-8"><main style="display:flex;height:95vh"></main><script>ENV = ${JSON.stringify(env)}</script><script src="screens.js"></script>`;
   const page = await browser.newPage({ viewport: { width: 390, height: 700 } });
   page.setDefaultTimeout(120_000);
   const errors = [];
@@ -61,8 +64,23 @@ test("the DM screen gets a reply, hands off, and is the same after a restart", a
   await sees("The AI is silent while I am here.");
   await page.reload();
   await sees("Where is my parcel?");
-  assert.equal(await page.getByRole("status").textContent(), "A person joined the DM.");
+  assert.equal(await page.getByRole("status").first().textContent(), "A person joined the DM.");
   await page.screenshot({ path: join(work, "dm.png") });
+});
+
+test("the DM screen can be talked to: a cut reply keeps its heard words, and typing goes on after the call", async (t) => {
+  const { page, press, sees, type, hear } = await open(t);
+  await press("Use AI");
+  await press("Talk");
+  await hear("Where is my parcel?", true);
+  await page.waitForFunction(() => globalThis.utterance);
+  await page.evaluate(() => utterance.onBoundary({ charIndex: "This is a ".length }));
+  await press("Hang up");
+  await sees("AI, interrupted");
+  await sees("This is a");
+  await type("Still there?");
+  await sees("This is a scripted reply.");
+  await page.screenshot({ path: join(work, "call.png") });
 });
 
 test("going to the background cuts the reply at the last word heard, and that is what is stored", async (t) => {
@@ -81,6 +99,26 @@ test("going to the background cuts the reply at the last word heard, and that is
   await sees("AI, interrupted");
   await sees("This is a scripted reply. Cut it");
   await page.screenshot({ path: join(work, "voice.png") });
+});
+
+test("with a speech service, a cut reply keeps the words that were found in its audio", async (t) => {
+  const { page, press, sees, type } = await open(t, "", { EXPO_PUBLIC_SPEECH_URL: "/api" });
+  await page.route("**/api/audio/speech", async (route) => {
+    // Half a minute of silence follows the first sentence, and the cut falls in it.
+    const { samples } = speakTones(route.request().postDataJSON().input);
+    const padded = new Float32Array(30 * RATE);
+    padded.set(samples);
+    const body = Buffer.from(await new Blob([encodeWav(padded, RATE)]).arrayBuffer());
+    await route.fulfill({ contentType: "audio/wav", body });
+  });
+  await press("Voice");
+  await type("Any trains?");
+  await sees("This is a scripted reply.");
+  await press("Interrupt");
+  await sees("AI, interrupted");
+  assert.equal(await page.getByText("Cut it").count(), 0);
+  await sees("This is a scripted reply.");
+  await page.screenshot({ path: join(work, "audio.png") });
 });
 
 test("going to the background drops words that were not final", async (t) => {

@@ -1,7 +1,9 @@
 import { useConversation } from "floorkeeper/react";
-import { Alert, View } from "react-native";
+import { Alert, Button, Text, View } from "react-native";
 import { openConversation } from "./backend";
+import { CallBar } from "./CallBar";
 import { Actions, Composer, Line, Status, styles, Transcript } from "./parts";
+import { recognition } from "./ports/recognition";
 
 const SPEAKERS = { user: "You", ai: "AI", human: "Agent", system: "Notice" };
 
@@ -23,10 +25,22 @@ export function DmScreen() {
     <>
       <Status text={isOffline ? `Server: ${view.connection}` : view.status.text} />
       <Transcript>
-        {view.messages.map(({ messageId, author, agentLabel, text }) => (
-          <Line key={messageId} speaker={(author === "human" && agentLabel) || SPEAKERS[author]} text={text} />
+        {view.messages.map(({ messageId, author, agentLabel, text, heard, cut }) => (
+          <Line
+            key={messageId}
+            speaker={((author === "human" && agentLabel) || SPEAKERS[author]) + (cut ? ", interrupted" : "")}
+            text={text.slice(0, heard)}
+          />
         ))}
       </Transcript>
+      {view.confirmations?.map((call) => (
+        <View key={call.callId} style={styles.row}>
+          <Text>{`${call.name} ${call.arguments}`}</Text>
+          <Button title="Confirm" onPress={() => attempt(() => conversation.confirmTool(call.callId))} />
+          <Button title="Decline" onPress={() => attempt(() => conversation.declineTool(call.callId))} />
+        </View>
+      ))}
+      {recognition && <CallBar chat={conversation} recognition={recognition} />}
       <View style={styles.row}>
         <Actions
           offered={view.actions.user}

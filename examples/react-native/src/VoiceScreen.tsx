@@ -1,47 +1,39 @@
 import { useVoiceSession } from "floorkeeper/react";
 import { createVoiceSession } from "floorkeeper/voice";
-import { Fragment, useEffect, useState } from "react";
-import { Alert, AppState, Button, View } from "react-native";
-import { voiceModel } from "./backend";
-import { Actions, Composer, Line, Status, styles, Transcript } from "./parts";
-import { recognition, requestMicrophone } from "./ports/recognition";
-import { speech } from "./ports/speech";
+import { Fragment, useState } from "react";
+import { Button, View } from "react-native";
+import { openSpeech, voiceModel } from "./backend";
+import { Actions, Composer, Line, Status, styles, Transcript, useBackground } from "./parts";
+import { listeningOptions, recognition, requestMicrophone } from "./ports/recognition";
 import { voiceStorage } from "./ports/storage";
 
 const openSession = () =>
   createVoiceSession({
     recognition,
-    speech,
+    speech: openSpeech(),
     model: voiceModel,
     storage: voiceStorage("voice"),
     context: { maxTurns: 20 },
+    options: listeningOptions,
   });
 
 export function VoiceScreen() {
   const session = useVoiceSession(openSession);
   const [isListening, setListening] = useState(false);
-  const stop = session?.stop;
-
-  // The system takes the audio away in the background, so a reply must not count as heard.
-  useEffect(() => {
-    const subscription = AppState.addEventListener("change", (state) => {
-      if (state !== "background") return;
-      stop?.();
-      setListening(false);
-    });
-    return () => subscription.remove();
-  }, [stop]);
+  useBackground(() => {
+    session?.stop();
+    setListening(false);
+  });
 
   if (!session) return null;
   const { view } = session;
   // The view offers `start` while the recognizer is down.
   const isMicrophoneOn = isListening && !view.actions.includes("start");
 
-  // Permission comes first, because Android's dialog sends the app to the background.
   const toggleMicrophone = async () => {
     if (isMicrophoneOn) session.stop();
     else if (await requestMicrophone()) session.start();
-    else return Alert.alert("No microphone", "Allow it in the system's settings, or type instead.");
+    else return;
     setListening(!isMicrophoneOn);
   };
 
@@ -55,7 +47,10 @@ export function VoiceScreen() {
             <Line speaker={cut ? "AI, interrupted" : "AI"} text={assistantText} />
           </Fragment>
         ))}
-        <Line speaker="AI, speaking" text={view.floor === "assistant" ? view.draft?.text : undefined} />
+        <Line
+          speaker="AI, speaking"
+          text={view.floor === "assistant" ? view.draft?.text.slice(0, view.draft.heard) : undefined}
+        />
         <Line speaker="You, speaking" text={view.partial} />
       </Transcript>
       <View style={styles.row}>

@@ -1,6 +1,6 @@
 // What the two screens share.
-import { type ReactNode, useRef, useState } from "react";
-import { Button, ScrollView, StyleSheet, Text, TextInput, View } from "react-native";
+import { type ReactNode, useEffect, useRef, useState } from "react";
+import { AppState, Button, ScrollView, StyleSheet, Text, TextInput, View } from "react-native";
 
 export const styles = StyleSheet.create({
   fill: { flex: 1, backgroundColor: "white" },
@@ -11,6 +11,14 @@ export const styles = StyleSheet.create({
   speaker: { color: "#555", fontSize: 12 },
   input: { flex: 1, borderWidth: 1, borderColor: "#767676", borderRadius: 6, padding: 8 },
 });
+
+/** The system takes the audio away in the background, so speech must stop there, or it would count as heard. */
+export function useBackground(onBackground: (() => void) | undefined) {
+  useEffect(() => {
+    const subscription = AppState.addEventListener("change", (state) => state === "background" && onBackground?.());
+    return () => subscription.remove();
+  }, [onBackground]);
+}
 
 export function Status({ text }: { text: string }) {
   return (

@@ -1,6 +1,7 @@
 // Runs on Hermes the check that `INPUT.check` names, and prints its result for `hermes.test.mjs` to judge.
 import "./globals.mjs";
 import { createDraftingModel, createModeration, createVoiceModel } from "floorkeeper/adapters/openai-compatible";
+import { createCall } from "floorkeeper/call";
 import * as dm from "floorkeeper/dm";
 import { createRecorder, replay } from "floorkeeper/testing";
 import * as voice from "floorkeeper/voice";
@@ -87,6 +88,37 @@ const checks = {
     conversation.requestHuman();
     await until(conversation, ({ mode }) => mode === "human_active");
     return { sent, lines: linesOf(conversation) };
+  },
+
+  async call() {
+    const chat = dm.createConversation({
+      clock,
+      conversationId: "dm-1",
+      model: { draft: async () => ({ text: "It ships on Monday." }) },
+      moderation: "none",
+    });
+    const call = createCall({
+      clock,
+      chat,
+      recognition: {
+        start({ emit, newTurnId }) {
+          const turnId = newTurnId();
+          emit({ type: "TURN_OPENED", turnId });
+          emit({ type: "USER_FINAL", turnId, text: "Where is it?" });
+        },
+      },
+      speech: {
+        play({ onProgress, signal }) {
+          onProgress("It ships".length);
+          setTimeout(() => chat.claim({ agentId: "desk", takeover: true }), 0);
+          return new Promise((resolve) => signal.addEventListener("abort", resolve));
+        },
+      },
+    });
+    chat.optIn();
+    call.start();
+    await until(chat, ({ mode }) => mode === "human_active");
+    return linesOf(chat);
   },
 
   async client() {

@@ -1,7 +1,7 @@
 import { requireOptionalNativeModule } from "expo";
 import type { ExpoSpeechRecognitionModule } from "expo-speech-recognition";
 import type { RecognitionPort, RecognitionRequest } from "floorkeeper/voice";
-import { Platform } from "react-native";
+import { Alert, Platform } from "react-native";
 
 type Recognizer = typeof ExpoSpeechRecognitionModule;
 
@@ -33,8 +33,14 @@ export const recognition: RecognitionPort | undefined = recognizer
     }
   : undefined;
 
+/** Android's recognizer hears the phone's own speaker. On iOS, voice processing takes that sound out. */
+export const listeningOptions = { ignoreEcho: Platform.OS === "android" };
+
+/** Call it before `start`, because Android's dialog sends the app to the background. */
 export async function requestMicrophone(): Promise<boolean> {
-  return (await recognizer?.requestPermissionsAsync())?.granted ?? false;
+  const isGranted = (await recognizer?.requestPermissionsAsync())?.granted ?? false;
+  if (!isGranted) Alert.alert("No microphone", "Allow it in the system's settings, or type instead.");
+  return isGranted;
 }
 
 /** One run of the recognizer, in which each final ends a turn. `end` is always its last event, also after an error. */

@@ -1,7 +1,8 @@
 import * as Speech from "expo-speech";
 import type { SpeechPort } from "floorkeeper/voice";
 
-export const speech: SpeechPort = {
+/** The phone's own voice, which needs no server and runs in Expo Go. */
+export const systemSpeech: SpeechPort = {
   play({ text, signal, onStart, onProgress }) {
     const stop = () => void Speech.stop();
     signal.addEventListener("abort", stop);
