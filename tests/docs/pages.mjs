@@ -4,7 +4,7 @@ import { root } from "../../scripts/lib/run.mjs";
 
 const inDocs = readdirSync(join(root, "docs"), { recursive: true }).map((path) => join("docs", path));
 
-/** The READMEs and every page under `docs`. */
-export const pages = ["README.md", "examples/README.md", ...inDocs]
+/** The READMEs, the changelog and every page under `docs`. */
+export const pages = ["README.md", "CHANGELOG.md", "examples/README.md", "tests/conformance/README.md", ...inDocs]
   .filter((path) => path.endsWith(".md"))
   .map((path) => ({ path, text: readFileSync(join(root, path), "utf8") }));

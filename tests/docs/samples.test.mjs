@@ -14,7 +14,9 @@ const blocks = pages
   .flatMap(({ path, text }) =>
     codeBlocks(text).map((block) => ({ ...block, path, name: `${path.replace(/\W/g, "-")}-line-${block.line}` })),
   );
-const isExampleFile = ({ path, file }) => file && (file.startsWith("examples/") || path.includes("tutorials"));
+/** The example that each tutorial builds. */
+const TUTORIALS = { "getting-started.md": "examples/support", "talking-page.md": "examples/talking-page" };
+const isExampleFile = ({ path, file }) => file && (file.startsWith("examples/") || basename(path) in TUTORIALS);
 const samples = blocks.filter((block) => !isExampleFile(block));
 
 // Inside the project, so that `floorkeeper` resolves to the built package.
@@ -33,7 +35,7 @@ test("every sample is in a language that is checked, or is no code", () => {
 
 test("every sample that names a file is that file of an example, which the slow tests run", () => {
   for (const { path, name, file, code } of blocks.filter(isExampleFile)) {
-    const example = file.startsWith("examples/") ? "" : join("examples", basename(path, ".md"));
+    const example = file.startsWith("examples/") ? "" : TUTORIALS[basename(path)];
     assert.equal(code, readFileSync(join(root, example, file), "utf8"), name);
   }
 });
