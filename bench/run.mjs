@@ -20,6 +20,7 @@ const names = [
   "lists",
   "inbox",
   "stream",
+  "stream-calls",
   "call",
   "listen",
   "hermes",

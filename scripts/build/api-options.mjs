@@ -16,7 +16,13 @@ const SECTIONS = [
   ["DM options", "dm", "Options", "Their `options`."],
   ["DM context", "dm", "ContextPolicy", "Their `context`."],
   ["Escalation", "dm", "Escalation", "Their `escalation`."],
-  ["A conversation in one process", "dm", "ConversationConfig", "What `createConversation` also takes.", "EffectsConfig"],
+  [
+    "A conversation in one process",
+    "dm",
+    "ConversationConfig",
+    "What `createConversation` also takes.",
+    "EffectsConfig",
+  ],
   ["The server", "server", "AuthorityConfig", "What `createAuthority` also takes.", "EffectsConfig"],
   ["The handler", "server", "HandlerConfig", "What `authority.handler` takes."],
   ["The client", "dm", "ClientConfig", "What `connectInbox` takes, and `connect` beside its `conversationId`."],
@@ -25,7 +31,7 @@ const SECTIONS = [
 /** @param {import("ts-morph").Symbol} field @param {string} type */
 function row(field, type) {
   const comment = field.getDeclarations().filter(Node.isJSDocable)[0]?.getJsDocs().at(-1)?.getDescription();
-  if (!comment) { console.log(`${type}.${field.getName()} needs a doc comment, for the page of options`); return ["",""]; } //TMP
+  if (!comment) throw new Error(`${type}.${field.getName()} needs a doc comment, for the page of options`);
   return [`\`${field.getName()}\`${field.isOptional() ? "" : " (required)"}`, comment.trim().replace(/\s+/g, " ")];
 }
 

@@ -5,7 +5,8 @@ import { root } from "../lib/run.mjs";
 
 /** @param {string[]} heads @param {string[][]} rows */
 export function table(heads, rows) {
-  const line = (/** @type {string[]} */ cells) => `| ${cells.map((cell) => cell.replaceAll("|", "\\|")).join(" | ")} |\n`;
+  const line = (/** @type {string[]} */ cells) =>
+    `| ${cells.map((cell) => cell.replaceAll("|", "\\|")).join(" | ")} |\n`;
   return [heads, heads.map(() => "-"), ...rows].map(line).join("");
 }
 

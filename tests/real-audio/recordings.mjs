@@ -1,4 +1,4 @@
-// Reads a folder of recorded people and noises. docs/listening.md gives its layout. The recordings are not in the project.
+// Reads a folder of recorded people and noises. docs/contributing.md gives its layout. The recordings are not in the project.
 import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";

@@ -1,4 +1,4 @@
-// The release checklist of the voice article, a test for each line. Its last line is docs/privacy.md.
+// The release checklist of the voice article, a test for each line. Its last line is docs/guarantees.md.
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { booking, FIRST_WORD_MS, LONG, lines, REPLY, rig } from "./rig.mjs";

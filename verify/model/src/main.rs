@@ -1,4 +1,4 @@
-//! Model checks both reducers: `model quick` or `model deep`. docs/verification.md has the method.
+//! Model checks both reducers: `model quick` or `model deep`. docs/contributing.md has the method.
 
 mod check;
 mod dm;
