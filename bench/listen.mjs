@@ -88,6 +88,7 @@ function judge(recorded, median, p90) {
 /** @param {string} name @param {Turn[]} clips @param {ReturnType<typeof openWhisper>} whisper */
 async function compareTranscripts(name, clips, { transcribe }) {
   const { signal } = new AbortController();
+  /** @type {(Turn & Awaited<ReturnType<typeof replay>> & { heardWhole: string; length: number })[]} */
   const results = [];
   for (const turn of clips) {
     const whole = turn.samples.subarray(toSamples(100), toSamples(turn.end_ms + PLAIN_WAIT_MS));

@@ -101,7 +101,15 @@ async function sequential({ ports, system }) {
   const messages = compileContext(reduce(emptySession(), final), { system });
   let text = "";
   for await (const piece of await ports.model.complete({ ...ids, messages, tools: [], signal })) text += piece;
-  await ports.speech.play({ ...ids, text, signal, prepared: undefined, onStart() {}, onProgress() {} });
+  await ports.speech.play({
+    ...ids,
+    text,
+    previousText: "",
+    signal,
+    prepared: undefined,
+    onStart() {},
+    onProgress() {},
+  });
 }
 
 /** @param {Stage} stage @param {boolean} speculates @returns {Promise<void>} */

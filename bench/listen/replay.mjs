@@ -24,7 +24,7 @@ export async function replay(samples, { transcribe, endOfTurn, slowness = 1, isP
   const script = createScriptedVoice({ clock, timing, reply: () => "Very well." });
   /** @type {unknown[]} */
   const underWay = [];
-  /** @template T @param {number} ms @param {T} work */
+  /** @template T @param {number} ms @param {T | Promise<T>} work @returns {Promise<T>} */
   async function taking(ms, work) {
     underWay.push(work);
     await new Promise((resolve) => clock.setTimer(() => resolve(undefined), ms));

@@ -9,14 +9,14 @@ const VOWELS = [
   [330, 900],
 ];
 
-/** A voice that glides from vowel to vowel, five times a second. */
+/** A voice that glides from vowel to vowel, five times a second. @param {number} ms */
 export function babble(ms, rate = RATE) {
   let phase = 0;
   return Float32Array.from({ length: Math.round((ms * rate) / 1000) }, (_, at) => {
     const time = at / rate;
     const pitch = 190 + 25 * Math.sin(time * 9);
-    const [from, to] = [0, 1].map((step) => VOWELS[(Math.floor(time * 5) + step) % VOWELS.length]);
-    const [low, high] = from.map((hz, index) => hz + (to[index] - hz) * ((time * 5) % 1));
+    const [from = [], to = []] = [0, 1].map((step) => VOWELS[(Math.floor(time * 5) + step) % VOWELS.length]);
+    const [low = 0, high = 0] = from.map((hz, index) => hz + ((to[index] ?? hz) - hz) * ((time * 5) % 1));
     phase += (2 * Math.PI * pitch) / rate;
     let sample = 0;
     for (let harmonic = 1; harmonic <= 20; harmonic++) {
@@ -29,7 +29,7 @@ export function babble(ms, rate = RATE) {
   });
 }
 
-/** The faint hiss of a quiet room. */
+/** The faint hiss of a quiet room. @param {number} ms */
 export function hush(ms, rate = RATE) {
   let seed = 1;
   return Float32Array.from({ length: Math.round((ms * rate) / 1000) }, () => {

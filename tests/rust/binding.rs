@@ -38,7 +38,7 @@ struct Voice;
 
 impl Voice {
     fn load(state: &Value) -> Result<VoiceStore, String> {
-        VoiceStore::restore(&to_js(state), &ABSENT).map_err(code)
+        VoiceStore::restore(&to_js(state), &ABSENT, None).map_err(code)
     }
 
     fn snapshot(store: &VoiceStore) -> Value {
