@@ -26,8 +26,8 @@ function plan({ pick, below, chance }) {
   return [{ do: "configure", isModerated: chance(0.6), saveMs: pick([0, 300]) }, ...steps];
 }
 
-/** The world around any coordinator that `create` makes. */
-export const chatWorld = (create) => ({ name: "dm-chat", plan, play: (steps) => play(create, steps) });
+/** The world around any coordinator that `create` makes. `fixed` overrides each plan's configuration. */
+export const chatWorld = (create, fixed) => ({ name: "dm-chat", plan, play: (steps) => play(create, steps, fixed) });
 
 export const world = chatWorld(createConversation);
 
@@ -62,8 +62,8 @@ function createOracle(isModerated, count) {
   };
 }
 
-async function play(create, steps) {
-  const { isModerated = true, saveMs = 0 } = steps.find((step) => step.do === "configure") ?? {};
+async function play(create, steps, fixed) {
+  const { isModerated = true, saveMs = 0 } = { ...steps.find((step) => step.do === "configure"), ...fixed };
   const clock = createVirtualClock();
   const counts = { events: 0 };
   const count = (name) => Object.assign(counts, { [name]: (counts[name] ?? 0) + 1 });

@@ -33,7 +33,8 @@ function appendsLateWords(config) {
 /** Coordinators that are wrong, and the objection that each must meet. */
 const WRONG = {
   "streams past its moderation": [changed(() => ({ moderation: "none" })), /unapproved/],
-  "appends late words": [appendsLateWords, /grew after/],
+  // With moderation, the same words would be caught first as unapproved.
+  "appends late words": [appendsLateWords, /grew after/, { isModerated: false }],
   "takes a refund for read-only": [
     changed(({ tools }) => ({ tools: { refund: { ...tools.refund, readOnly: true } } })),
     /unconfirmed/,
@@ -44,9 +45,9 @@ const WRONG = {
   ],
 };
 
-for (const [sin, [create, objection]] of Object.entries(WRONG)) {
+for (const [sin, [create, objection, fixed]] of Object.entries(WRONG)) {
   test(`the oracle catches a chat that ${sin}`, async () => {
-    const failure = await simulate(chatWorld(create), { events: 50_000 }).catch((error) => error);
+    const failure = await simulate(chatWorld(create, fixed), { events: 50_000 }).catch((error) => error);
     assert.match(failure.cause?.message ?? "no objection", objection);
   });
 }
