@@ -13,9 +13,8 @@ use crate::text::is_unspaced;
 use crate::utf16::{as_char, floor_to_char, is_space, leading_space};
 use std::ops::Range;
 
-/// A piece may end at a clause from this length, and between any words from the next.
-const CLAUSE_FROM: usize = 120;
-const WORD_FROM: usize = 160;
+/// A sentence that is too long is cut into pieces of at least this length.
+const MIN_PART: usize = 60;
 /// The strictest voices, such as Groq's, refuse more than this.
 const MAX_PIECE: usize = 200;
 /// The most units that a piece holds before its first letter. Any more are skipped.
@@ -79,18 +78,30 @@ pub(crate) fn next_piece(
     while let Some(letter) = next_letter(draft, from) {
         let cut = break_before(draft, letter).filter(|&(end, kind)| match kind {
             Break::Sentence => true,
-            Break::Word => end - start >= WORD_FROM,
-            _ if end - start >= CLAUSE_FROM => true,
+            Break::Word => false,
             Break::Clause => is_early && has_early_words(&draft[..end]),
             Break::UnspacedClause => is_early && end > EARLY_UNSPACED,
         });
-        if cut.is_some() || letter >= limit {
-            return Some(start..cut.map_or(limit, |(end, _)| end.min(limit)));
+        if let Some((end, _)) = cut {
+            return Some(start..end.min(limit));
+        }
+        if letter >= limit {
+            let end = last_break(draft, (start + MIN_PART).max(first + 1), letter);
+            return Some(start..end.map_or(limit, |end| end.min(limit)));
         }
         from = letter + 1;
     }
     let is_over = flow == Flow::Complete || (flow == Flow::Paused && looks_finished(draft));
     is_over.then_some(start..limit)
+}
+
+/// The last end of a clause from `from` up to the letter at `letter`, or else the last end of a word.
+fn last_break(draft: &[u16], from: usize, letter: usize) -> Option<usize> {
+    let letters = (from..=letter).rev().filter(|&at| is_letter(draft[at]));
+    let mut breaks =
+        letters.filter_map(|at| break_before(draft, at)).filter(|&(end, _)| end >= from);
+    let clause = breaks.clone().find(|&(_, kind)| kind != Break::Word);
+    clause.or_else(|| breaks.next()).map(|(end, _)| end)
 }
 
 /// Whether the text has a letter or digit, so that a voice has something to say.

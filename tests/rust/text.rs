@@ -116,10 +116,12 @@ fn a_long_sentence_is_cut_at_a_clause_or_else_between_words_or_else_anywhere() {
         let pieces = spoken(&reply, &options(false, false)).pieces;
         pieces.iter().map(|piece| piece.encode_utf16().count()).collect()
     };
-    assert_eq!(lengths("one two three four, ".repeat(20)), [120, 120, 120, 40]);
-    assert_eq!(lengths("一二三四五六七八九，".repeat(30)), [120, 120, 60]);
-    assert_eq!(lengths("word ".repeat(100)), [160, 160, 160, 20]);
-    assert_eq!(lengths("(word) ".repeat(60)), [161, 161, 98]);
+    assert_eq!(lengths("one two three four, ".repeat(10)), [200]);
+    assert_eq!(lengths("one two three four five six, ".repeat(14)), [174, 174, 58]);
+    assert_eq!(lengths(format!("Well, {}", "word ".repeat(50))), [200, 56]);
+    assert_eq!(lengths("一二三四五六七八九，".repeat(30)), [200, 100]);
+    assert_eq!(lengths("word ".repeat(100)), [200, 200, 100]);
+    assert_eq!(lengths("(word) ".repeat(60)), [196, 196, 28]);
     assert_eq!(lengths("語".repeat(450)), [200, 200, 50]);
     assert_eq!(lengths(format!("a{}", "𠮷".repeat(125))), [199, 52]);
     assert_eq!(lengths(format!("Go{}on", "-".repeat(2000))), [200, 152]);
