@@ -49,6 +49,8 @@ export interface Output extends AudioOutput {
   silenceAfter(seconds: number): void;
   /** The context time of the sound that is leaving the speaker now. */
   heardTime(): number;
+  /** Resolves when sound that was stopped just now has faded, and has left the speaker. */
+  drained(): Promise<void>;
   /** Calls back after `seconds` on the audio clock, which a background tab does not throttle. */
   after(seconds: number, callback: () => void): void;
 }
@@ -99,6 +101,8 @@ export function createOutput(config: AudioOutputConfig): Output {
         .resume()
         .catch(() => {}),
     heardTime: () => context().currentTime - latency(),
+    // The audio clock may be suspended or closed by then, so this takes a timer.
+    drained: () => new Promise((resolve) => setTimeout(resolve, analyser ? (FADE + latency()) * 1000 : 0)),
     after(seconds, callback) {
       const silence: AudioBufferSourceNode & { onEnded?: (() => void) | null } = context().createBufferSource();
       silence.buffer = context().createBuffer(1, 1, context().sampleRate);

@@ -109,14 +109,19 @@ export function createAudioSpeech(config: AudioSpeechConfig): AudioSpeech {
       onProgress(end, { estimated: !piece.isExact });
     }
 
+    /** While the page was frozen, the next piece may have sounded without its `play`, which may now never come. */
+    function reportJoined(): void {
+      const ahead = joined ? heardOf(joined) : 0;
+      if (ahead === 0) return;
+      heard = text.length;
+      onProgress(heard, { estimated: !joined?.isExact, ahead });
+    }
+
     function cut(): void {
       drop(piece);
       joined?.track.stop();
-      // While the page was frozen, the next piece may have begun without its `play`.
-      if (joined && joined.track.played() > 0) {
-        heard = text.length;
-        onProgress(heard, { estimated: !joined.isExact, ahead: heardOf(joined) });
-      } else report();
+      reportJoined();
+      report();
       wake();
     }
 
@@ -133,7 +138,7 @@ export function createAudioSpeech(config: AudioSpeechConfig): AudioSpeech {
         const from = (lastSaid(piece, piece.words)?.atMs ?? 0) / 1000;
         const isOver = () => piece.state === "whole" && track.remaining() === 0;
         if (!isPaused && !isOver()) track.start(from);
-        if (isOver()) return;
+        if (isOver()) return reportJoined();
         if (track.endsAt() !== undefined) {
           if (piece.state === "whole") joined = joinNext(piece);
           if (!isTicking) output.after(TICK, tick);
@@ -143,6 +148,7 @@ export function createAudioSpeech(config: AudioSpeechConfig): AudioSpeech {
           wake = resolve;
         });
       }
+      await output.drained();
     } finally {
       signal.removeEventListener("abort", cut);
       drop(piece);

@@ -46,7 +46,7 @@ export function createCall(config: CallConfig): Call {
   const { chat, recognition, statusTexts, onError = logError, clock = createDeviceClock() } = config;
   const report = (error: unknown, source: Fault["source"] = "listener") =>
     shielded(() => onError(error, { source }), logError);
-  const gate = createGate(config.speech, run, (error) => report(error, "speech"));
+  const gate = createGate(config.speech, clock, run, (error) => report(error, "speech"));
   const { session, store } = openSession({
     recognition,
     speech: gate.speech,
@@ -154,9 +154,12 @@ export function createCall(config: CallConfig): Call {
         return shielded(chat.cancelReply, report);
       case "REPORT": {
         const sent = effect.report as CallReport;
-        const renew = async () =>
-          (await chat.line.report(sent)).granted && run((device) => device.granted(sent.callId, sent.number));
-        return shielded(renew, report);
+        async function send(): Promise<void> {
+          if (state === "closed") return;
+          if ((await chat.line.report(sent)).granted) run((device) => device.granted(sent.callId, sent.number));
+        }
+        // A report that a reply is over lets a person be announced, so it follows the last of the sound.
+        return shielded(() => gate.whenDrained(send), report);
       }
       case "END":
         // If the conversation is closed or out of reach, the lease runs out by itself.

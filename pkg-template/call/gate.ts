@@ -1,6 +1,11 @@
 // The app's speech port behind a gate, which the speaking lease opens and closes.
+import type { Clock } from "../core/clock.js";
 import { shielded } from "../core/report.js";
+import { within } from "../core/wait.js";
 import type { Playback, SpeechPort } from "../voice/ports.js";
+
+/** The longest wait for a port to say that it is silent. */
+const DRAIN_MS = 1000;
 
 export interface Gate {
   /** The port for the voice session. */
@@ -8,15 +13,23 @@ export interface Gate {
   /** Lets a request's audio sound for `ms` more. At zero it is held. */
   limit(requestId: string, ms: number): void;
   free(): void;
+  /** Calls `send` once audio that was cut has left the speaker, and at once if there is none. */
+  whenDrained<Result>(send: () => Result): Result | Promise<Result>;
 }
 
 /** `refresh` has the limit brought up to date, because its timer may be late. */
-export function createGate(port: SpeechPort, refresh: () => void, report: (error: unknown) => void): Gate {
+export function createGate(
+  port: SpeechPort,
+  clock: Clock,
+  refresh: () => void,
+  report: (error: unknown) => void,
+): Gate {
   let heldRequest: string | undefined;
   let begunRequest: string | undefined;
   let isPausedForUser = false;
   let isPortPaused = false;
   let wake: (() => void) | undefined;
+  let draining: Promise<unknown> | undefined;
 
   /** The user and the lease can each pause the port, which is told only of the first and the last. */
   function pauseOrResume(): void {
@@ -45,7 +58,22 @@ export function createGate(port: SpeechPort, refresh: () => void, report: (error
     }
     if (signal.aborted) return;
     begunRequest = requestId;
-    return port.play(playback);
+    const playing = port.play(playback);
+    const onAbort = () => awaitSilence(playing);
+    signal.addEventListener("abort", onAbort);
+    try {
+      return await playing;
+    } finally {
+      signal.removeEventListener("abort", onAbort);
+    }
+  }
+
+  function awaitSilence(playing: Promise<unknown>): void {
+    const silent = within(clock, DRAIN_MS, new AbortController().signal, () => playing).catch(() => {});
+    const drained = Promise.all([draining, silent]).then(() => {
+      if (draining === drained) draining = undefined;
+    });
+    draining = drained;
   }
 
   const setPausedForUser = (isPaused: boolean) => () => {
@@ -63,5 +91,6 @@ export function createGate(port: SpeechPort, refresh: () => void, report: (error
     },
     limit: (requestId, ms) => hold(ms > 0 ? undefined : requestId, ms),
     free: () => hold(undefined, Infinity),
+    whenDrained: (send) => (draining ? draining.then(send) : send()),
   };
 }

@@ -66,7 +66,9 @@ async function freezeThen(action) {
     const speech = createAudioSpeech({ ...studio, synthesize: ({ text }) => speakTones(text) });
     const reply = "Wait for it now. Then seven more words come right after that.";
     speech.silenceAfter(0);
-    const { session, said } = await ask(speech, reply);
+    // A call with no lease passes on no further piece.
+    const play = (playback) => (playback.previousText ? new Promise(() => {}) : speech.play(playback));
+    const { session, said } = await ask(action === "late cut" ? { ...speech, play } : speech, reply);
     await settle();
     speech.silenceAfter(2000);
     const dueMs = studio.nowMs() + 2000;
@@ -74,19 +76,22 @@ async function freezeThen(action) {
     for (let turn = 0; turn < 10; turn++) await undefined;
     studio.freezeUntil(dueMs + 1000);
     const thawedMs = studio.nowMs();
-    if (action === "cut") session.interrupt();
-    else speech.silenceAfter(Infinity);
+    if (action === "late cut") await new Promise((resolve) => setTimeout(resolve, 500));
+    if (action === "go on") speech.silenceAfter(Infinity);
+    else session.interrupt();
     while (session.getView().floor === "assistant") await settle();
     return { reply, said: said(), dueMs, thawedMs, ...(await studio.tap()) };
   }, action);
 }
 
-test("a frozen page falls silent in time, and a cut as it wakes keeps the words that sounded", async () => {
-  const { said, dueMs, bursts } = await freezeThen("cut");
-  assert.ok(bursts.length > 4 && bursts.at(-1)[1] <= dueMs, JSON.stringify({ dueMs, bursts }));
-  // The last burst may be a word that was broken off.
-  assert.ok([0, 1].includes(bursts.length - said.split(" ").length), `${bursts.length} sounded: ${said}`);
-});
+for (const action of ["cut", "late cut"]) {
+  test(`a frozen page falls silent in time, and a ${action} as it wakes keeps the words that sounded`, async () => {
+    const { said, dueMs, bursts } = await freezeThen(action);
+    assert.ok(bursts.length > 4 && bursts.at(-1)[1] <= dueMs, JSON.stringify({ dueMs, bursts }));
+    // The last burst may be a word that was broken off.
+    assert.ok([0, 1].includes(bursts.length - said.split(" ").length), `${bursts.length} sounded: ${said}`);
+  });
+}
 
 test("a frozen page that gets more time as it wakes loses no word", async () => {
   const { reply, said, dueMs, thawedMs, bursts } = await freezeThen("go on");

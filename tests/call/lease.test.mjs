@@ -171,3 +171,22 @@ test("a speech port that never settles after a cut delays a takeover, and does n
   await w.clock.advance(60_000);
   assert.equal(w.call.getView().active, true);
 });
+
+test("a takeover waits for sound that is still on its way to the speaker, though the cut's place is known at once", async (t) => {
+  const w = createWorld(t, { replies: [LONG] });
+  const { port } = w.speaker;
+  const { play } = port;
+  let silentAt;
+  port.play = async (playback) => {
+    playback.signal.addEventListener("abort", () => playback.onProgress(playback.text.length));
+    await play(playback);
+    if (!playback.signal.aborted) return;
+    await new Promise((resolve) => w.clock.setTimer(resolve, 200));
+    silentAt = w.clock.now();
+  };
+  await w.begin();
+  await w.askAndHear(8);
+  w.conversation.takeOver(AGENT);
+  await w.until(() => w.transcript().includes(NOTICE));
+  assert.ok(silentAt <= w.clock.now());
+});
