@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { promisify } from "node:util";
 import { progress, root } from "../lib/run.mjs";
 import { patch } from "./glue.mjs";
-import { loadAfterCalls } from "./heap-access.mjs";
+import { keepNanBits, loadAfterCalls } from "./heap-access.mjs";
 import { wasmPath } from "./wasm.mjs";
 
 const binaryen = join(root, "node_modules/binaryen");
@@ -36,9 +36,10 @@ async function wasm2js(name) {
 
 /** A module whose `binary` takes the wasm's imports and gives its exports. @param {string} name */
 export async function translate(name) {
-  const { script, loads } = loadAfterCalls(await wasm2js(name));
+  const { script: exact, helpers } = keepNanBits(await wasm2js(name));
+  const { script, loads } = loadAfterCalls(exact);
   return patch(script, [
-    [/\/\/ EMSCRIPTEN_END_FUNCS/, loads],
+    [/\/\/ EMSCRIPTEN_END_FUNCS/, loads + helpers],
     [/^function instantiate\(/, "export function binary("],
     // Each growth copies the memory, so growing a page at a time would be quadratic. Reserve double.
     [

@@ -30,7 +30,13 @@ test("two agents and three customers work through the desk example on PostgreSQL
     ["customer:one", "customer:two", "customer:three", "agent:billing", "agent:shipping"].map(open),
   );
   const sentToTwo = [];
-  two.on("response", (response) => sentToTwo.push(response.text().catch(() => "")));
+  // Chromium does not keep every body that a page reads as a stream, so the answers pass through here.
+  await two.route("**/dm/**", (route) =>
+    route
+      .fetch({ timeout: 0 })
+      .then(async (response) => sentToTwo.push(await response.text()) && route.fulfill({ response }))
+      .catch(() => route.abort().catch(() => {})),
+  );
 
   await t.test("the AI answers", async () => {
     await write(one, "Message", "When will it ship?");
@@ -99,7 +105,7 @@ test("two agents and three customers work through the desk example on PostgreSQL
 
   await t.test("the customer's browser got neither the note nor the summary", async () => {
     await two.close();
-    const received = (await Promise.all(sentToTwo)).join();
+    const received = sentToTwo.join();
     assert.match(received, /Please send the receipt/);
     assert.doesNotMatch(received, new RegExp(`${NOTE}|A billing question`));
   });

@@ -107,7 +107,8 @@ test("a reply that is ready while the user goes on after a long pause stays sile
     "for four people tomorrow evening, somewhere near the window if that is possible, and not too late.";
   const talking = await stage.converse(t, [firstHalf, 3, secondHalf, THE_END], {
     async answer(_, messages) {
-      if (messages.length > 1) return "Your table is booked.";
+      // The adapter joins the two halves into one message.
+      if (wordsOf(messages.at(-1).content).length > 2 * wordsOf(firstHalf).length) return "Your table is booked.";
       // The answer to the first half comes once the user is talking again.
       await until(async () => (await talking.userSpans()).length > 1, "the second half");
       await setTimeout(REACTION_MS);

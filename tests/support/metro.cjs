@@ -13,8 +13,8 @@ const config = mergeConfig(getDefaultConfig(process.cwd()), {
     join(__dirname, "../..", folder),
   ),
   resolver: { nodeModulesPaths: [join(process.cwd(), "node_modules")], useWatchman: false },
-  // React Native's console writes to a native module.
-  serializer: { getPolyfills: () => [] },
+  // React Native's console and its start-up code call native modules.
+  serializer: { getPolyfills: () => [], getModulesRunBeforeMainModule: () => [] },
   reporter: { update() {} },
   maxWorkers: 1,
 });

@@ -1,6 +1,7 @@
 // A recognizer with early finals: the model and the voice work during the user's pause, and nothing gets out until it ends.
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { emptySession, reduce, restore } from "floorkeeper/voice";
 import { booking, LONG, lines, REPLY, rig } from "./rig.mjs";
 
 const EARLY = { recognizer: "early", timing: { finalMs: 350, modelWordMs: 10 } };
@@ -88,4 +89,13 @@ test("a silent microphone is named while its run goes on, and start() opens it a
   assert.equal(status(), "microphone_silent");
   session.start();
   assert.deepEqual([status(), runs.map(({ signal }) => signal.aborted)], ["idle", [true, false]]);
+});
+
+test("a provider's own reply, begun while the user adds to their turn, leaves a state that restores", () => {
+  const state = [
+    { type: "USER_FINAL", text: "Any trains", segmentId: "s1" },
+    { type: "USER_SPEECH_STARTED" },
+    { type: "MODEL_STARTED", requestId: "r1", early: true },
+  ].reduce((before, event) => reduce(before, { ...event, turnId: "t1" }), emptySession());
+  assert.equal(restore(state).turns.t1.requestId, "r1");
 });

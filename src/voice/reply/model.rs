@@ -65,6 +65,10 @@ impl Step<'_> {
         require(turn.request_id.is_none(), Reason::StaleRequest)?;
         turn.begin_request(request, &mut self.cx);
         turn.self_played = early;
+        if early {
+            // A reply that the provider plays cannot wait for the user's further words.
+            turn.utterance = Default::default();
+        }
         turn.await_model(&self.cx);
         self.floor.late_result = None;
         Ok(())

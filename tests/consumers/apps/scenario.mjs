@@ -5,7 +5,7 @@ async function interruptedTurn({ createVoiceSession }) {
   await new Promise((cut) => {
     session = createVoiceSession({
       context: { system: false },
-      model: { complete: async () => "The 九時 train 🚂 is on time. Shall I book it?" },
+      model: { complete: async () => "The 九時 train 𠮷 is on time. Shall I book it?" },
       speech: {
         async play({ text, onProgress }) {
           if (!text.startsWith("Shall")) return;

@@ -37,6 +37,8 @@ const checks = {
       clock,
       record,
       context: { system: false },
+      // The emoji has to cross the codec.
+      options: { speakable: false },
       recognition: {
         start({ emit, newTurnId }) {
           const turnId = newTurnId();
@@ -110,7 +112,7 @@ const checks = {
       speech: {
         play({ onProgress, signal }) {
           onProgress("It ships".length);
-          setTimeout(() => chat.claim({ agentId: "desk", takeover: true }), 0);
+          setTimeout(() => chat.takeOver({ agentId: "desk" }), 0);
           return new Promise((resolve) => signal.addEventListener("abort", resolve));
         },
       },

@@ -1,6 +1,8 @@
 // The command that the docs give, with nothing scripted: a spoken file is the microphone.
 import assert from "node:assert/strict";
 import { after, before, test } from "node:test";
+import { setTimeout } from "node:timers/promises";
+import { connect } from "floorkeeper/dm";
 import { root } from "../../../scripts/lib/run.mjs";
 import { startSpeechServer } from "../../../scripts/services/speech.mjs";
 import { soundSpans } from "../../real-audio/judge.mjs";
@@ -67,4 +69,25 @@ test("the tutorial's page talks through the demo's routes, with no key", async (
   const { output, blockMs } = await readTap(page);
   assert.ok(soundSpans(output, blockMs).length > 0);
   await page.screenshot({ path: `${root}/target/talking-page.png` });
+});
+
+test("Getting started's app streams the model's reply, and a takeover in mid-sentence ends it", async (t) => {
+  const app = await followTutorial("getting-started").start({ OPENAI_BASE_URL: `${demo.url}/api/llm`, PORT: "0" });
+  t.after(app.stop);
+  const user = await open(t, app.url);
+  const agent = connect({ url: new URL("/dm", app.url).href, conversationId: "first", headers: { "x-role": "agent" } });
+  t.after(agent.close);
+  const reply = () => agent.getView().messages.find(({ author }) => author === "ai");
+  await user.getByRole("button", { name: "Let the AI answer" }).click();
+  await user.getByLabel("Message").fill("Tell me in ten long sentences how to look after a kettle.");
+  await user.getByRole("button", { name: "Send" }).click();
+  await user.getByText(/^ai: (\S+ ){3}/).waitFor();
+  await agent.takeOver();
+  const { text, cut } = reply();
+  t.diagnostic(`Cut at: ${text}`);
+  assert.equal(cut, true);
+
+  await setTimeout(3000);
+  const lines = await user.getByRole("listitem").allTextContents();
+  assert.deepEqual(lines.slice(-2), [`ai: ${text}`, "system: A person joined the DM."]);
 });

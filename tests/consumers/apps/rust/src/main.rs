@@ -6,7 +6,7 @@ use serde_json::{Value, from_value, json};
 fn interrupted_turn() -> Result<Value, Error> {
     let mut session = voice::Session::new(voice::Options::default())?;
     let (turn_id, request_id) = (Id::new("t1")?, Id::new("r1")?);
-    let heard = "The 九時 train 🚂 is on time. Shall I";
+    let heard = "The 九時 train 𠮷 is on time. Shall I";
     for event in [
         json!({ "type": "USER_FINAL", "text": "Any trains?" }),
         json!({ "type": "MODEL_STARTED" }),
