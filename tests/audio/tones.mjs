@@ -37,7 +37,7 @@ export function burstsOf(samples, sampleRate) {
   for (const [at, sample] of samples.entries()) {
     if (Math.abs(sample) < 0.001) continue;
     const ms = (at * 1000) / sampleRate;
-    const last = bursts.at(-1);
+    const last = bursts[bursts.length - 1];
     if (last && ms - last[1] < 2) last[1] = ms;
     else bursts.push([ms, ms]);
   }

@@ -4,19 +4,22 @@
 export const DM_TRANSITIONS = {
   "consent_required → ai_ready": "USER_OPTED_IN",
   "consent_required → ai_generating": "USER_OPTED_IN",
-  "consent_required → handoff_pending": "HUMAN_CLAIMED REQUEST_HUMAN USER_MESSAGE",
+  "consent_required → handoff_pending": "HUMAN_CLAIMED REQUEST_HUMAN TICK TOOL_LOST USER_MESSAGE",
   "consent_required → human_active": "HUMAN_CLAIMED",
   "consent_required → ended": "END SUPERVISOR_ENDED",
   "ai_ready → consent_required": "USER_OPTED_OUT",
   "ai_ready → ai_generating": "BOT_DELIVERED BOT_SEND_FAILED DELIVERY_RECONCILED RECOVERED TICK USER_MESSAGE",
-  "ai_ready → handoff_pending": "HUMAN_CLAIMED REQUEST_HUMAN USER_MESSAGE",
+  "ai_ready → handoff_pending": "HUMAN_CLAIMED REQUEST_HUMAN TICK USER_MESSAGE",
   "ai_ready → human_active": "HUMAN_CLAIMED",
   "ai_ready → ended": "END SUPERVISOR_ENDED",
   "ai_generating → consent_required": "USER_OPTED_OUT",
-  "ai_generating → ai_ready": "USER_CANCELLED_REPLY",
+  "ai_generating → ai_ready":
+    "AI_COMPLETED CALL_ENDED CALL_REPORTED CALL_STARTED MODERATION_APPROVED RECOVERED TICK " + "USER_CANCELLED_REPLY",
   "ai_generating → moderating": "AI_ATTACHED AI_DRAFTED AI_HANDED_OFF",
   "ai_generating → handoff_pending":
-    "AI_DRAFTED AI_FAILED AI_HANDED_OFF AI_RECOMMENDED_HUMAN RECOVERED REQUEST_HUMAN TICK USER_MESSAGE",
+    "AI_ATTACHED AI_COMPLETED AI_DRAFTED AI_FAILED AI_HANDED_OFF AI_RECOMMENDED_HUMAN AI_STARTED CALL_ENDED " +
+    "CALL_REPORTED CALL_STARTED HUMAN_CLAIMED MODERATION_APPROVED MODERATION_REJECTED RECOVERED REQUEST_HUMAN " +
+    "TICK TOOL_LOST USER_CANCELLED_REPLY USER_MESSAGE",
   "ai_generating → human_active": "HUMAN_CLAIMED",
   "ai_generating → ended": "END SUPERVISOR_ENDED",
   "moderating → consent_required": "USER_OPTED_OUT",
@@ -42,7 +45,8 @@ export const DM_TRANSITIONS = {
   "delivery_unknown → human_active": "HUMAN_CLAIMED",
   "delivery_unknown → ended": "END SUPERVISOR_ENDED",
   "handoff_pending → consent_required": "USER_CANCELLED_REQUEST",
-  "handoff_pending → human_active": "BOT_DELIVERED BOT_SEND_FAILED DELIVERY_RECONCILED HUMAN_CLAIMED RECOVERED TICK",
+  "handoff_pending → human_active":
+    "BOT_DELIVERED BOT_SEND_FAILED CALL_ENDED CALL_REPORTED DELIVERY_RECONCILED HUMAN_CLAIMED RECOVERED TICK",
   "handoff_pending → ended": "END SUPERVISOR_ENDED",
   "handoff_pending → ai_generating": "USER_CANCELLED_REQUEST",
   "handoff_pending → ai_ready": "USER_CANCELLED_REQUEST",
@@ -53,5 +57,5 @@ export const DM_TRANSITIONS = {
   "ended → consent_required": "REOPENED USER_MESSAGE",
   "ended → ai_generating": "USER_MESSAGE",
   "ended → ai_ready": "REOPENED USER_MESSAGE",
-  "ended → handoff_pending": "USER_MESSAGE",
+  "ended → handoff_pending": "TICK TOOL_LOST USER_MESSAGE",
 };

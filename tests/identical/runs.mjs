@@ -6,6 +6,8 @@ import { STATE_EVERY } from "./replay.mjs";
 import { VOICE_TRANSITIONS } from "./voice-transitions.mjs";
 
 const TRANSITIONS = { voice: VOICE_TRANSITIONS, dm: DM_TRANSITIONS };
+/** Only a host knows the message that these name, so here they are always rejected. */
+const NEED_A_TRANSCRIPT = ["Event MARK_READ", "Event MESSAGE_ERASED"];
 const RUNS = 1000;
 /** Past the first thousand, a seed is kept only if it reaches something new. */
 const LAST_SEED = 20_000;
@@ -39,6 +41,7 @@ export function chooseRuns(reducer, api) {
   );
   const goals = ["Event", "Effect", "Reason", "StatusCode"]
     .flatMap((type) => variants(reducer, type))
+    .filter((goal) => !NEED_A_TRANSCRIPT.includes(goal))
     .concat(transitions);
   const reached = new Set();
   const runs = [];

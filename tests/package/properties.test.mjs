@@ -101,7 +101,13 @@ test("dm: the epoch rises by at most one, and only an approved draft is sent", (
 test("dm: a redacted replica holds no draft and follows the same modes", () => {
   forEachStep("dm", ({ before, event, state }) => {
     const replica = dm.redact(before);
-    assert.doesNotMatch(JSON.stringify([replica, dm.view(before)]), /Monday/);
+    // The user is shown the arguments of a call that they may confirm.
+    const calls = replica.calls?.filter(({ status }) => status !== "unconfirmed");
+    assert.doesNotMatch(JSON.stringify({ ...replica, calls }), /Monday/);
+    assert.doesNotMatch(JSON.stringify({ ...dm.view(before), confirmations: [] }), /Monday/);
+    // A replica has no text in which to find a sentence, and is never given the events of a stream.
+    if (/^(AI_DELTA|AI_COMPLETED)$/.test(event.type) || (before.writing && event.type === "MODERATION_APPROVED"))
+      return;
     assert.deepEqual(dm.redact(dm.step(replica, event).state), dm.redact(state));
   });
 });

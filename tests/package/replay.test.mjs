@@ -30,7 +30,7 @@ function recorded(name, seed, redact) {
   const store = open({ from: steps[0].before, clock: createVirtualClock(), record });
   for (const { event } of steps) {
     const text = event.type === "USER_MESSAGE" ? { text: "Monday?" } : {};
-    store.dispatch({ ...event, ...text, note: "trains" });
+    store.dispatch({ ...event, ...text, unknownField: "trains" });
   }
   store.close();
   return { steps, log: record.text() };

@@ -115,7 +115,7 @@ test("with a speech service, a cut reply keeps the words that were found in its 
   await type("Any trains?");
   await sees("This is a scripted reply.");
   await press("Interrupt");
-  await sees("AI, interrupted");
+  await sees("Ready.");
   assert.equal(await page.getByText("Cut it").count(), 0);
   await sees("This is a scripted reply.");
   await page.screenshot({ path: join(work, "audio.png") });

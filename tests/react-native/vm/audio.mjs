@@ -3,8 +3,9 @@ import "./globals.mjs";
 import { createAudioSpeech } from "floorkeeper/audio";
 import { createVoiceSession } from "floorkeeper/voice";
 import { burstsOf, RATE, speakTones } from "../../audio/tones.mjs";
-import { DEVICE_RATE, device } from "./native-audio.mjs";
+import { DEVICE_RATE, device, nativeSide } from "./native-audio.mjs";
 
+Object.assign(globalThis, nativeSide);
 // The package's index also loads its views, which need all of React Native.
 const { default: AudioContext } = require("react-native-audio-api/src/core/AudioContext");
 const { form, reply, cutMs, silenceMs } = globalThis.INPUT;

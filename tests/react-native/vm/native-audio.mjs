@@ -50,7 +50,8 @@ async function decodeWithMemoryBlock(bytes, sampleRate) {
 
 const destination = createNode();
 const unused = () => {};
-Object.assign(globalThis, {
+/** What the package looks for on `globalThis` as it loads. */
+export const nativeSide = {
   createAudioContext: (sampleRate) => ({
     sampleRate,
     destination,
@@ -69,7 +70,7 @@ Object.assign(globalThis, {
   createAudioRecorder: unused,
   createAudioFileUtils: unused,
   AudioEventEmitter: { addAudioEventListener: (_name, listener) => String(listeners.push(listener)) },
-});
+};
 
 const indexAt = (source, time) => source.from + (time - source.startsAt) * DEVICE_RATE * source.playbackRate.value;
 const isOverAt = (source, time) => time >= source.stopsAt || indexAt(source, time) >= source.data.length;
