@@ -5,8 +5,9 @@ import { uuid } from "./workload.mjs";
 
 const [MESSAGES, SAMPLE] = [10_000, 200];
 
-/** Ports that answer at once. @type {import("floorkeeper/dm").EffectsConfig} */
+/** Ports that answer at once, far faster than the cap on replies allows. @type {import("floorkeeper/dm").EffectsConfig} */
 const ports = {
+  options: { maxReplies: false },
   model: { draft: async () => ({ text: "It left the depot this morning, and arrives on Monday." }) },
   moderation: { review: async () => ({ decision: "approved" }) },
   chat: {

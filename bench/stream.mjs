@@ -15,6 +15,7 @@ const TOLERATED_LAG_MS = 1000;
 /** @typedef {"plain" | "moderated"} Route */
 
 const machine = await startMachine();
+await machine.pool.query("create extension pg_walinspect");
 let conversations = 0;
 
 /** Gives a connected client, and the function that asks it for a reply of some words. @param {Route} route */
@@ -93,16 +94,18 @@ async function firstText() {
 /** @param {Route} route @param {number} words */
 async function costOf(route, words) {
   const ask = await join(route);
-  const logged = async () =>
-    (await machine.pool.query("select (pg_current_wal_insert_lsn() - '0/0')::float8 as at")).rows[0].at;
-  const [before, loggedBefore] = [await machine.work("usage", true), await logged()];
+  const position = async () => (await machine.pool.query("select pg_current_wal_flush_lsn() as at")).rows[0].at;
+  const [before, start] = [await machine.work("usage", true), await position()];
   const { bytes } = await ask(words);
   const after = await machine.work("usage", false);
+  // Whole pages are logged at their first change after a checkpoint, whatever the reply's length, so they are left out.
+  const logged = "select sum(record_size)::float8 as bytes from pg_get_wal_stats($1, $2)";
+  const { rows } = await machine.pool.query(logged, [start, await position()]);
   return {
     "Bytes between client and server": bytes,
     Statements: after.statements - before.statements,
     "Bytes between server and database": after.bytes - before.bytes,
-    "Bytes in PostgreSQL's write-ahead log": (await logged()) - loggedBefore,
+    "Bytes of records in PostgreSQL's write-ahead log": Number(rows[0].bytes),
   };
 }
 
