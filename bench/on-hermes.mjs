@@ -42,7 +42,12 @@ const from = earlier.snapshot();
 const voice = (isShown) => timeStore(createVoiceSession({ clock, from }), [], INPUT.batch, isShown);
 /** @param {boolean} isShown */
 const dm = (isShown) =>
-  timeStore(createConversation({ clock, conversationId: "dm" }), [{ type: "USER_OPTED_IN" }], INPUT.exchanges, isShown);
+  timeStore(
+    createConversation({ clock, conversationId: "dm", options: { maxReplies: false } }),
+    [{ type: "USER_OPTED_IN" }],
+    INPUT.exchanges,
+    isShown,
+  );
 
 for (let round = 0; round < INPUT.rounds; round++) {
   const peer = PEER.startPeer();

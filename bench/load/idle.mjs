@@ -57,7 +57,7 @@ export async function run({ live, pool }) {
     [
       [`Rows read a second with ${FEW} idle clients`, few.rows],
       [`Rows read a second with ${MANY}`, many.rows],
-      ["Their ratio", many.rows / few.rows, 1.1],
+      ["  more than with the few", many.rows - few.rows, 1],
       [`Table and index scans a second with ${FEW}`, few.scans],
       [`Table and index scans a second with ${MANY}`, many.scans],
       ["Clients that lost their connection", dropped, 0],

@@ -76,13 +76,16 @@ export async function run(cluster) {
       const behind = room.clients.filter(
         (client) => !isDeepStrictEqual(outline(client.getView().messages), said),
       ).length;
-      return { ...judge(messages, room), stuck: Number(busy || !rests), behind };
+      const { author, code, delivery } = messages.at(-1);
+      const ending = JSON.stringify({ id: room.id, mode, busy, author, code, delivery });
+      return { ...judge(messages, room), stuck: Number(busy || !rests), behind, ending };
     });
   }
   let verdicts = await findStuck();
   for (const end = Date.now() + SETTLE_MS; Date.now() < end && verdicts.some(({ stuck, behind }) => stuck + behind); ) {
     verdicts = await sleep(500).then(findStuck);
   }
+  for (const { stuck, ending } of verdicts) if (stuck) console.log(`Stuck: ${ending}`);
   for (const { clients } of rooms) for (const client of clients) client.close();
 
   const { rowCount: timedOut } = await cluster.pool.query(
@@ -96,7 +99,7 @@ export async function run(cluster) {
   const { rowCount: unknown } = await cluster.pool.query(
     "select from floorkeeper.notes where message->'call'->>'status' = 'unknown'",
   );
-  const total = (/** @type {keyof (typeof verdicts)[number]} */ name) =>
+  const total = (/** @type {Exclude<keyof (typeof verdicts)[number], "ending">} */ name) =>
     verdicts.reduce((sum, verdict) => sum + verdict[name], 0);
   report(
     `${CONVERSATIONS} conversations, each with a user and two agents on connect. In half of them all act at random. The AI streams, and ` +

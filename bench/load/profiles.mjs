@@ -55,6 +55,8 @@ export const PROFILES = {
     takeoverMs: 1000,
     model: quickModel(shared),
     moderation,
+    // The speed step asks thousands of questions in one conversation.
+    options: { maxReplies: false },
     observe: (seen) =>
       seen.kind === "transition" && seen.delivery && shared.awaitedReplies.get(seen.conversationId)?.(),
   }),

@@ -34,6 +34,8 @@ export function createTranscript(texts?: StatusTexts<StatusCode>): Transcript {
   const stored: StoredMessage[] = [];
   const positions = new Map<string, number>();
   const changed = new Set<number>();
+  /** Kept apart, because to ask of every message at each change would make a long conversation slow. */
+  const hidden = new Set<number>();
   let shown: Message[] = [];
   let listed: Message[] = [];
   let shownCoverage: string | undefined;
@@ -83,10 +85,16 @@ export function createTranscript(texts?: StatusTexts<StatusCode>): Transcript {
         });
       }
       if (changed.size === 0 && shown.length === stored.length) return listed;
-      shown = shown.concat(stored.slice(shown.length).map((message) => label(message, view, texts)));
-      for (const position of changed) shown[position] = label(stored[position] as StoredMessage, view, texts);
+      for (let position = shown.length; position < stored.length; position++) changed.add(position);
+      shown = shown.slice();
+      for (const position of changed) {
+        const message = label(stored[position] as StoredMessage, view, texts);
+        shown[position] = message;
+        if (isShown(message)) hidden.delete(position);
+        else hidden.add(position);
+      }
       changed.clear();
-      listed = shown.filter(isShown);
+      listed = hidden.size === 0 ? shown : shown.filter((_, position) => !hidden.has(position));
       return listed;
     },
   };
