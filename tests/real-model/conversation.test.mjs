@@ -53,10 +53,11 @@ test("the model's DM reply streams into the page", async (t) => {
   const user = card(page, "Caller");
   await press(user, "Let the AI answer");
   await type(user, "Tell me in five sentences how to look after a kettle.");
-  await user.locator(".message.ai .author").getByText("AI", { exact: true }).waitFor();
+  // This model may ramble on to its token limit, so the reply need not end.
+  await page.waitForFunction(() => [...shown].filter(Boolean).length > 1);
 
   const shown = await page.evaluate(() => [...shown].filter(Boolean));
   t.diagnostic(`${shown.length} steps to: ${shown.at(-1)}`);
-  assert.ok(shown.length > 1 && shown.every((text) => shown.at(-1).startsWith(text.trimEnd())));
+  assert.ok(shown.every((text) => shown.at(-1).startsWith(text.trimEnd())));
   assert.doesNotMatch(shown.at(-1), /scripted stand-in/);
 });
