@@ -46,7 +46,13 @@ const quick = {
   wasm() {
     ensureWasmPack();
     ensureWasmBindgen();
-    const env = { ...process.env, WASM_BINDGEN_TEST_WEBDRIVER_JSON: writeWebdriverConfig(ensureChromium()) };
+    const env = {
+      ...process.env,
+      WASM_BINDGEN_TEST_WEBDRIVER_JSON: writeWebdriverConfig(ensureChromium()),
+      // In seconds. The defaults, 20 for all the tests and 5 for the driver's start, are too short for a small machine.
+      WASM_BINDGEN_TEST_TIMEOUT: "300",
+      WASM_BINDGEN_TEST_DRIVER_TIMEOUT: "60",
+    };
     const browser = ["--headless", "--chrome", "--mode=no-install", `--chromedriver=${ensureChromedriver()}`];
     run("wasm-pack", ["test", ...browser, "--", "--locked", "--all-features", "--test=reducers"], {
       env,

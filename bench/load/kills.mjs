@@ -69,14 +69,15 @@ export async function run(cluster) {
     return rooms.map((room) => {
       const { mode, busy, notified, messages } = rows.find(({ id }) => id === room.id);
       const isListed = notified && waiting.some(({ conversationId }) => conversationId === room.id);
-      const isAnswered = mode === "ai_ready" && messages.at(-1).author === "ai" && !messages.at(-1).delivery;
+      const { author, code, delivery } = messages.at(-1);
+      // After an opt-in with no question, there is nothing to answer.
+      const isAnswered = mode === "ai_ready" && (code === "ai_on" || (author === "ai" && !delivery));
       const rests =
         isAnswered || (mode === "handoff_pending" ? isListed : ["consent_required", "human_active"].includes(mode));
       const said = outline(messages);
       const behind = room.clients.filter(
         (client) => !isDeepStrictEqual(outline(client.getView().messages), said),
       ).length;
-      const { author, code, delivery } = messages.at(-1);
       const ending = JSON.stringify({ id: room.id, mode, busy, author, code, delivery });
       return { ...judge(messages, room), stuck: Number(busy || !rests), behind, ending };
     });
