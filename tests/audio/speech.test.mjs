@@ -26,18 +26,22 @@ test("progress follows the audio clock less the output latency, and play ends on
   assertNear(run.endedMs, bursts[3][1] + 80 + 220, 21);
 });
 
-test("a cut is reported from inside the abort, and fades to silence within 30 ms", async () => {
-  const { said, cutMs, bursts, jump, run } = await inPage(async (text) => {
+test("a cut is reported from inside the abort, fades within 30 ms, and settles once it has left the speaker", async () => {
+  const { said, cutMs, bursts, jump, settledMs } = await inPage(async (text) => {
     const studio = createStudio({ latency: 0.3 });
     const run = await playPiece(studio, createAudioSpeech({ ...studio, synthesize: () => speakTones(text) }), text);
     await studio.until(650);
     run.abort();
     const [said, cutMs] = [run.progress.at(-1).said, studio.nowMs()];
+    const abortedAt = performance.now();
+    while (run.endedMs === undefined) await settle();
+    const settledMs = performance.now() - abortedAt;
     await studio.until(700);
-    return { said, cutMs, run, ...(await studio.tap()) };
+    return { said, cutMs, settledMs, ...(await studio.tap()) };
   }, TEXT);
   // "two" had not left the speaker yet, but nothing could call it back.
-  assert.deepEqual([said, bursts.length, run.endedMs], ["One two", 3, cutMs]);
+  assert.deepEqual([said, bursts.length], ["One two", 3]);
+  assert.ok(settledMs >= 300, `${settledMs}`);
   assertNear(bursts[2][1], cutMs + 15, 15);
   assert.ok(jump < SMOOTH, `${jump}`);
 });
