@@ -46,7 +46,7 @@ onPostgres((test) => {
     await winner.transfer({ toAgentId: loser.getView().self.agentId });
     await shows(loser, "person_changed");
     await loser.release();
-    await shows(user, "person_left");
+    await Promise.all([user, winner].map((client) => shows(client, "person_left")));
     const afterReply = ["person_requested", "person_joined", "human: On its way.", "person_changed", "person_left"];
     assert.deepEqual(lines(user.getView()).slice(3), afterReply);
     assert.deepEqual(winner.getView().messages, (await one.view("c1")).messages);
