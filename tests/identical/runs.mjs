@@ -6,8 +6,13 @@ import { STATE_EVERY } from "./replay.mjs";
 import { VOICE_TRANSITIONS } from "./voice-transitions.mjs";
 
 const TRANSITIONS = { voice: VOICE_TRANSITIONS, dm: DM_TRANSITIONS };
-/** Only a host knows the message that these name, so here they are always rejected. */
-const NEED_A_TRANSCRIPT = ["Event MARK_READ", "Event MESSAGE_ERASED"];
+/** The events name a message that only a host knows, so here they are always rejected. The codes are only ever notices. */
+const NEED_A_TRANSCRIPT = [
+  "Event MARK_READ",
+  "Event MESSAGE_ERASED",
+  "StatusCode tool_confirmed",
+  "StatusCode tool_declined",
+];
 const RUNS = 1000;
 /** Past the first thousand, a seed is kept only if it reaches something new. */
 const LAST_SEED = 20_000;

@@ -74,7 +74,7 @@ function dmEvent(random, state, serial) {
       ...maybe(0.5, { calls: [0, 1].slice(below(2)).map(toolCall) }),
       silent: chance(0.2),
     }),
-    AI_ACTIVE: () => turn,
+    AI_ACTIVE: () => (state.mode === "ai_generating" ? turn : { ...turn, by: { role: "user" } }),
     TOOL_CONFIRMED: () => ({ callId: callId(), ...spoken() }),
     TOOL_DECLINED: () => ({ callId: callId(), ...spoken() }),
     TOOL_FINISHED: () => ({ callId: callId(), result: "Refunded on Monday" }),
