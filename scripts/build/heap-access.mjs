@@ -14,6 +14,31 @@ function endOf(script, at) {
   }
 }
 
+/** The text to put in place of a range. @typedef {[start: number, end: number, text: string]} Edit */
+
+/** @param {string} script @param {Edit[]} edits Their ranges do not overlap. */
+function withEdits(script, edits) {
+  let [edited, copied] = ["", 0];
+  for (const [start, end, text] of edits.sort(([a], [b]) => a - b)) {
+    edited += script.slice(copied, start) + text;
+    copied = end;
+  }
+  return edited + script.slice(copied);
+}
+
+/**
+ * Each use of a view of memory: where it starts, its two brackets, and for a store the end of the value.
+ * @param {string} script
+ */
+function accessesOf(script) {
+  return Array.from(script.matchAll(/\bHEAP\w+(?=\[)/g), ({ 0: view, index: start }) => {
+    const open = start + view.length;
+    const close = endOf(script, open + 1);
+    const valueEnd = script.startsWith("] = ", close) ? endOf(script, close + 4) : undefined;
+    return { view, start, open, close, valueEnd };
+  });
+}
+
 /**
  * wasm2js writes a load as `HEAP32[address]`, and JavaScript reads `HEAP32` first. If the address comes from a call
  * that grows memory, that is the view of the old buffer. So such loads go through a function, whose argument is worked
@@ -21,24 +46,18 @@ function endOf(script, at) {
  * @param {string} script
  */
 export function loadAfterCalls(script) {
-  /** @type {Map<number, string>} */
-  const replacements = new Map();
+  /** @type {Edit[]} */
+  const edits = [];
   const views = new Set();
-  for (const { 0: opening, index } of script.matchAll(/\bHEAP\w+\[/g)) {
-    const [view, start] = [opening.slice(0, -1), index + opening.length];
-    const end = endOf(script, start);
-    const isStore = script.startsWith("] = ", end);
-    if (!CALL.test(script.slice(start, isStore ? endOf(script, end + 1) : end))) continue;
+  for (const { view, start, open, close, valueEnd } of accessesOf(script)) {
+    if (!CALL.test(script.slice(open + 1, valueEnd ?? close))) continue;
     // wasm2js orders these by itself.
-    if (isStore) fail(`wasm2js wrote a store that could go to a stale view: ${script.slice(index, index + 200)}`);
-    replacements.set(start - 1, "_at(").set(end, ")");
+    if (valueEnd) fail(`wasm2js wrote a store that could go to a stale view: ${script.slice(start, start + 200)}`);
+    edits.push([open, open + 1, "_at("], [close, close + 1, ")"]);
     views.add(view);
   }
   const loads = [...views].map((view) => `function ${view}_at(index) { return ${view}[index]; }`);
-  return {
-    script: script.replace(/[[\]]/g, (bracket, at) => replacements.get(at) ?? bracket),
-    loads: loads.join("\n"),
-  };
+  return { script: withEdits(script, edits), loads: loads.join("\n") };
 }
 
 /** Its `valueOf` makes a kept NaN act as any other in arithmetic. The usual NaN stays a number, so that it differs from itself. */
@@ -65,23 +84,16 @@ function wasm2js_store_f64(index, value) { wasm2js_write(HEAPF64, HEAP32, index,
  * @param {string} script
  */
 export function keepNanBits(script) {
-  /** The text to put in place of each range, by its start. @type {Map<number, [end: number, text: string]>} */
-  const edits = new Map();
-  for (const { 0: opening, index } of script.matchAll(/\bHEAPF64\[/g)) {
-    const end = endOf(script, index + opening.length);
-    const isStore = script.startsWith("] = ", end);
-    edits.set(index, [index + opening.length, isStore ? "wasm2js_store_f64(" : "wasm2js_load_f64("]);
-    edits.set(end, isStore ? [end + 4, ", "] : [end + 1, ")"]);
-    const valueEnd = isStore && endOf(script, end + 4);
-    if (valueEnd) edits.set(valueEnd, [valueEnd, ")"]);
-  }
-  let [edited, copied] = ["", 0];
-  for (const [start, [end, text]] of [...edits].sort(([a], [b]) => a - b)) {
-    edited += script.slice(copied, start) + text;
-    copied = end;
+  /** @type {Edit[]} */
+  const edits = [];
+  for (const { view, start, open, close, valueEnd } of accessesOf(script)) {
+    if (view !== "HEAPF64") continue;
+    if (valueEnd)
+      edits.push([start, open + 1, "wasm2js_store_f64("], [close, close + 4, ", "], [valueEnd, valueEnd, ")"]);
+    else edits.push([start, open + 1, "wasm2js_load_f64("], [close, close + 1, ")"]);
   }
   return {
-    script: (edited + script.slice(copied))
+    script: withEdits(script, edits)
       // These reinterpret an f64 as two words, and back. A plus sign would make a number of a kept NaN.
       .replaceAll("wasm2js_scratch_store_f64(+", "wasm2js_write(f64ScratchView, i32ScratchView, 0, ")
       .replaceAll("+wasm2js_scratch_load_f64()", "wasm2js_read(f64ScratchView, i32ScratchView, 0)"),
