@@ -28,7 +28,7 @@ export async function startMachine() {
     const cpu = [
       ["  % of a core: the server process", share("server")],
       ["  % of a core: the clients", share("clients")],
-      ["  % of a core: PostgreSQL and all else", Math.max(0, share("busy") - share("server") - share("clients"))],
+      ["  % of a core: PostgreSQL and all else", share("busy") - share("server") - share("clients")],
     ];
     return { result, cpu };
   }
