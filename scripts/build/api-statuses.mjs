@@ -91,7 +91,7 @@ export function statusesPage() {
     "### Conversation statuses\n\nThese are also the codes and texts of the notices in a transcript.\n",
     statuses("StatusCode", "src/dm/status.rs"),
     "## Handoff reasons\n",
-    meanings("Reason", "src/dm/state.rs", "HandoffReason"),
+    meanings("Reason", "src/dm/authority.rs", "HandoffReason"),
     "## Rejections\n\nAn event or an action that does not apply changes nothing, and its result has `rejected.reason`.\n",
     meanings("In a voice session", "src/voice/effect.rs", "Reason"),
     meanings("In a conversation", "src/dm/effect.rs", "Reason"),

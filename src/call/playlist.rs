@@ -26,7 +26,7 @@ struct Request {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-enum Stage {
+enum Progress {
     Waiting,
     /// The session has the text so far, under this request.
     Playing(Request),
@@ -42,7 +42,7 @@ struct Speech {
     text: Vec<u16>,
     /// No more text will come.
     is_whole: bool,
-    stage: Stage,
+    progress: Progress,
     heard: u32,
     /// It may still be played. A text that has sounded is never begun again.
     is_wanted: bool,
@@ -58,14 +58,15 @@ pub(super) struct Playlist {
 
 impl Speech {
     fn new(message_id: Option<String>, text: Vec<u16>, is_whole: bool) -> Self {
-        let stage = Stage::Waiting;
-        Self { message_id, text, is_whole, stage, heard: 0, is_wanted: true, has_sounded: false }
+        let progress = Progress::Waiting;
+        Self { message_id, text, is_whole, progress, heard: 0, is_wanted: true, has_sounded: false }
     }
 
     fn follow(&mut self, session: &Session, now: Option<Millis>) {
-        let (Stage::Playing(request) | Stage::Stopping(request)) = self.stage.clone() else {
+        let (Progress::Playing(request) | Progress::Stopping(request)) = self.progress.clone()
+        else {
             if !self.is_wanted {
-                self.stage = Stage::Over;
+                self.progress = Progress::Over;
             }
             return;
         };
@@ -85,12 +86,12 @@ impl Speech {
             let is_overdue = STOP_MS.after(stop.at).is_some_and(|due| Some(due) <= now);
             stop.request_id == request.request_id && !is_overdue
         };
-        self.stage = if turn.stopping.iter().any(is_awaited) {
-            Stage::Stopping(request)
+        self.progress = if turn.stopping.iter().any(is_awaited) {
+            Progress::Stopping(request)
         } else if self.is_wanted && !self.has_sounded {
-            Stage::Waiting
+            Progress::Waiting
         } else {
-            Stage::Over
+            Progress::Over
         };
     }
 }
@@ -109,7 +110,7 @@ impl Playlist {
     pub fn has_line(&self) -> bool {
         self.speeches
             .iter()
-            .any(|speech| speech.message_id.is_none() && speech.stage != Stage::Over)
+            .any(|speech| speech.message_id.is_none() && speech.progress != Progress::Over)
     }
 
     /// Takes the replies that the conversation lists. One that it has stopped, or no longer lists, is cut.
@@ -141,7 +142,7 @@ impl Playlist {
     /// Cuts the text that plays, even if it is a message that is read aloud.
     pub fn cut_current(&mut self) {
         for speech in &mut self.speeches {
-            speech.is_wanted &= !matches!(speech.stage, Stage::Playing(_));
+            speech.is_wanted &= !matches!(speech.progress, Progress::Playing(_));
         }
     }
 
@@ -155,15 +156,16 @@ impl Playlist {
     pub fn follow(&mut self, session: &Session, now: Option<Millis>) {
         for speech in &mut self.speeches {
             speech.follow(session, now);
-            if speech.stage == Stage::Over {
+            if speech.progress == Progress::Over {
                 (speech.text, speech.is_wanted) = (Vec::new(), false);
             }
         }
-        self.speeches.retain(|speech| speech.stage != Stage::Over || speech.message_id.is_some());
-        let over = self.speeches.iter().filter(|speech| speech.stage == Stage::Over).count();
+        self.speeches
+            .retain(|speech| speech.progress != Progress::Over || speech.message_id.is_some());
+        let over = self.speeches.iter().filter(|speech| speech.progress == Progress::Over).count();
         if over > REMEMBERED_REPLIES
             && let Some(oldest) =
-                self.speeches.iter().position(|speech| speech.stage == Stage::Over)
+                self.speeches.iter().position(|speech| speech.progress == Progress::Over)
         {
             self.speeches.remove(oldest);
         }
@@ -172,15 +174,15 @@ impl Playlist {
     /// How far each reply has come. One that was cut is over once its audio has stopped or, `at_once`, when it is told to.
     pub fn played(&self, at_once: bool) -> Vec<Played> {
         let played = |speech: &Speech| {
-            let over = speech.stage == Stage::Over || (at_once && !speech.is_wanted);
+            let over = speech.progress == Progress::Over || (at_once && !speech.is_wanted);
             Some(Played { message_id: speech.message_id.clone()?, heard: speech.heard, over })
         };
         self.speeches.iter().filter_map(played).collect()
     }
 
     fn current(&self) -> Option<(&Speech, &Request)> {
-        self.speeches.iter().find_map(|speech| match &speech.stage {
-            Stage::Playing(request) => Some((speech, request)),
+        self.speeches.iter().find_map(|speech| match &speech.progress {
+            Progress::Playing(request) => Some((speech, request)),
             _ => None,
         })
     }
@@ -231,7 +233,7 @@ impl Playlist {
     ) -> Option<Event> {
         let is_ready = |speech: &Speech| {
             let is_allowed = may_reply || speech.message_id.is_none();
-            speech.stage == Stage::Waiting && !speech.text.is_empty() && is_allowed
+            speech.progress == Progress::Waiting && !speech.text.is_empty() && is_allowed
         };
         let next = self.speeches.iter().position(is_ready).filter(|_| self.current().is_none())?;
         let is_asked = |turn: &&Turn| {
@@ -245,8 +247,8 @@ impl Playlist {
             return is_free.then(|| Event::TurnOpened { turn_id: self.mint(), by });
         };
         let (turn_id, request_id) = (turn.id.clone(), self.mint());
-        self.speeches[next].stage =
-            Stage::Playing(Request { turn_id: turn_id.clone(), request_id: request_id.clone() });
+        self.speeches[next].progress =
+            Progress::Playing(Request { turn_id: turn_id.clone(), request_id: request_id.clone() });
         Some(match turn.phase {
             Phase::Listening => Event::SpeculationStarted { turn_id, request_id },
             _ => Event::ModelStarted { turn_id, request_id, early: false },

@@ -4,7 +4,7 @@
 //! A claim waits until the device has reported silence, or its lease has run out.
 
 use super::apply::{Change, Transition};
-use super::{Authority, Effect, Ending, HandoffReason, Reason, State, TurnId};
+use super::{Authority, Effect, Ending, HandoffReason, Reason, State};
 use crate::error::require;
 use crate::wire::{is_false, is_zero};
 use crate::{Id, Millis, Timeout};
@@ -366,7 +366,7 @@ impl Change<'_> {
     pub(super) fn end_call(&mut self) {
         self.drop_call();
         if self.state.is_writing_for_speech() {
-            match self.state.authority.turn_id().and_then(TurnId::message_id) {
+            match self.state.authority.question() {
                 Some(question) if self.state.closing.is_none() => self.generate(&question),
                 _ => self.cut_reply(),
             }

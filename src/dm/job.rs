@@ -57,7 +57,7 @@ struct WritingOutline {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct CallOutline {
+struct OpenCallOutline {
     call_id: Id,
 }
 
@@ -74,7 +74,7 @@ pub struct StateOutline {
     #[serde(default)]
     writing: Option<WritingOutline>,
     #[serde(default)]
-    calls: Vec<CallOutline>,
+    calls: Vec<OpenCallOutline>,
 }
 
 impl From<&State> for StateOutline {
@@ -87,8 +87,11 @@ impl From<&State> for StateOutline {
             send: state.send.clone(),
             writing: (state.writing.as_ref())
                 .map(|writing| WritingOutline { released: writing.released, flow: writing.flow }),
-            calls: (state.calls.iter().map(|call| CallOutline { call_id: call.call_id.clone() }))
-                .collect(),
+            calls: (state
+                .calls
+                .iter()
+                .map(|call| OpenCallOutline { call_id: call.call_id.clone() }))
+            .collect(),
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use super::apply::{Change, Transition};
 use super::party::Actor;
-use super::{Author, Authority, HandoffReason, Reason, TurnId};
+use super::{Author, Authority, HandoffReason, Reason};
 use crate::error::require;
 use crate::{Id, Timeout};
 use serde::{Deserialize, Serialize};
@@ -166,7 +166,7 @@ impl Change<'_> {
         if self.state.closing.is_some() {
             return self.hand_off(HandoffReason::ModelRecommended);
         }
-        let question = self.state.authority.turn_id().and_then(TurnId::message_id);
+        let question = self.state.authority.question();
         let question = question.filter(|question| **question != *erased_question);
         let next = self.state.queued_message_id.clone().or(question);
         self.advance(Authority::AiReady);

@@ -1,7 +1,7 @@
 //! The AI's reply: when it starts, restarts or waits, and a whole draft's way to its approval.
 
 use super::apply::{Change, Transition};
-use super::stream::ModelFlow;
+
 use super::{Authority, Draft, Effect, HandoffReason, Mode, ModerationVerdict, Reason, TurnId};
 use crate::error::require;
 use crate::text::is_blank;
@@ -86,7 +86,7 @@ impl Change<'_> {
             self.state.restarts += 1;
             return self.moderate(draft);
         }
-        let answering = self.state.authority.turn_id().and_then(TurnId::message_id);
+        let answering = self.state.authority.question();
         let newest = self.state.queued_message_id.clone().or(answering);
         if !newest.is_some_and(|message| self.start_over(&message)) {
             self.hand_off(HandoffReason::ModelFailed);
@@ -145,10 +145,10 @@ impl Change<'_> {
     /// The model has been asked, and has not finished its answer.
     pub(super) fn require_model_at_work(&self) -> Transition {
         let state = &self.state;
-        let is_complete =
-            state.writing.as_ref().is_some_and(|writing| writing.flow == ModelFlow::Complete);
-        let is_at_work =
-            state.mode() == Mode::AiGenerating && state.calls.is_empty() && !is_complete;
+
+        let is_at_work = state.mode() == Mode::AiGenerating
+            && state.calls.is_empty()
+            && !state.has_model_finished();
         require(is_at_work, Reason::WrongMode)
     }
 

@@ -3,7 +3,7 @@
 
 use super::apply::{Change, Transition};
 use super::tools::{Approval, ToolCall};
-use super::{Effect, HandoffReason, History, Reason, State, TurnId};
+use super::{Effect, HandoffReason, History, Reason, State};
 use crate::error::require;
 use crate::prose::sentence::{Flow, next_piece};
 use crate::prose::speakable;
@@ -209,6 +209,10 @@ fn keep_end(text: &mut String, most_units: usize) {
 }
 
 impl State {
+    pub(super) fn has_model_finished(&self) -> bool {
+        self.writing.as_ref().is_some_and(|writing| writing.flow == ModelFlow::Complete)
+    }
+
     pub(super) fn has_released_text(&self) -> bool {
         self.writing.as_ref().is_some_and(|writing| writing.released > 0)
     }
@@ -219,9 +223,7 @@ impl State {
 
     /// The model has finished, and moderation too. Only in a call does a reply then wait.
     pub(super) fn is_all_released(&self) -> bool {
-        let writing = self.writing.as_ref();
-        writing
-            .is_some_and(|writing| writing.flow == ModelFlow::Complete && writing.review.is_none())
+        self.has_model_finished() && self.review().is_none()
     }
 
     /// Each model request has an epoch of its own, which names its message.
@@ -438,7 +440,7 @@ impl Change<'_> {
     /// This event's change to the reply's message.
     fn written(&mut self) -> Option<&mut Written> {
         let state = &self.state;
-        let reply_to_message_id = state.authority.turn_id().and_then(TurnId::message_id)?;
+        let reply_to_message_id = state.authority.question()?;
         let offset = state.writing.as_ref()?.released;
         Some(self.outcome.written.get_or_insert_with(|| Written {
             message_id: state.reply_id(),

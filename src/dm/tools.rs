@@ -1,9 +1,7 @@
 //! The AI's tool calls. One that may change something runs only once it is confirmed, and at most once.
 
 use super::apply::{Change, Transition};
-use super::{
-    CallReport, Effect, HandoffReason, History, Mode, Reason, State, Status, StatusCode, TurnId,
-};
+use super::{CallReport, Effect, HandoffReason, History, Mode, Reason, State, Status, StatusCode};
 use crate::error::require;
 use crate::{Id, Millis};
 use serde::{Deserialize, Serialize};
@@ -153,7 +151,7 @@ impl Change<'_> {
 
     /// Starts the calls that need nobody, and asks the user about the others. `modelMs` rests meanwhile.
     pub(super) fn open_calls(&mut self, calls: Vec<ToolCall>) {
-        let Some(question) = self.state.authority.turn_id().and_then(TurnId::message_id) else {
+        let Some(question) = self.state.authority.question() else {
             return;
         };
         self.mark_answered();
@@ -190,8 +188,7 @@ impl Change<'_> {
     }
 
     fn run_call(&mut self, index: usize) {
-        let Some(source_message_id) = self.state.authority.turn_id().and_then(TurnId::message_id)
-        else {
+        let Some(source_message_id) = self.state.authority.question() else {
             return;
         };
         let call = &mut self.state.calls[index];
@@ -319,7 +316,7 @@ impl Change<'_> {
         if !self.state.calls.is_empty() {
             return;
         }
-        let question = self.state.authority.turn_id().and_then(TurnId::message_id);
+        let question = self.state.authority.question();
         match (question, &self.state.queued_message_id) {
             (Some(question), None) => self.generate(&question),
             (Some(_), Some(_)) => self.finish_reply(),

@@ -274,7 +274,7 @@ impl State {
             (Mode::AiGenerating | Mode::Moderating, _) => S::AiWriting,
             (Mode::BotSending, _) => S::AiSending,
             (Mode::DeliveryUnknown, _) => S::CheckingDelivery,
-            (Mode::HandoffPending, _) if self.authority.claimant().is_some() => S::PersonJoining,
+            _ if self.is_parked() => S::PersonJoining,
             (Mode::HandoffPending, Some(S::StillWaiting)) => S::StillWaiting,
             (Mode::HandoffPending, _) => S::PersonRequested,
             (Mode::HumanActive, Some(S::PersonChanged)) => S::PersonChanged,

@@ -5,7 +5,7 @@ use super::{Thrown, read_event, read_options, write};
 use crate::dm::context::newest_consented;
 use crate::dm::event::EventByType;
 use crate::dm::job::{Job, SendReport, StateOutline};
-use crate::dm::stored::StateFields;
+use crate::dm::state::StateFields;
 use crate::dm::{
     Author, Consent, Envelope, EscalationRules, Event, History, Outcome, Party, Provenance, State,
 };
