@@ -1,14 +1,13 @@
 import { bind } from "../core/binding.js";
+import { requireOption } from "../core/config.js";
+import { MAX_TEXT, requireWithin } from "../core/error.js";
 import * as glue from "../generated/audio.js";
 import { binary } from "../generated/audio-binary.js";
-import { check, checkLimit, checkRate, checkSamples } from "./pcm.js";
+import { checkRate, checkSamples } from "./pcm.js";
 import type { WordTime } from "./types.js";
 import { atOnce, STEP_SAMPLES, type Work } from "./work.js";
 
 const call = /* @__PURE__ */ bind(glue, binary, "./audio_bg.js");
-
-/** As long as a reply may be. */
-const MAX_TEXT_UNITS = 100_000;
 
 /** A text, and the audio in which all of it is spoken. */
 export interface SpokenText {
@@ -25,8 +24,8 @@ export interface SpokenText {
  */
 export function alignWords(spoken: SpokenText): WordTime[] {
   const { text, samples, sampleRate } = Object(spoken) as SpokenText;
-  check(typeof text === "string", "text", "must be a string");
-  checkLimit(text.length, MAX_TEXT_UNITS, "text");
+  requireOption(typeof text === "string", "text", "must be a string");
+  requireWithin(text.length, MAX_TEXT, "text");
   checkSamples(samples);
   checkRate(sampleRate);
   return atOnce(aligning({ text, samples, sampleRate }));

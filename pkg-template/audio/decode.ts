@@ -1,6 +1,8 @@
 // Brings each form that `synthesize` may give to one: a row of PCM chunks and times.
+
+import { requireOption } from "../core/config.js";
 import type { Output } from "./output.js";
-import { check, checkRate, isArrayOf } from "./pcm.js";
+import { checkRate, isArrayOf } from "./pcm.js";
 import type { AudioFile, Pcm, PcmStream, ProviderTime, Synthesis } from "./types.js";
 import { inSlices, STEP_SAMPLES, type Work } from "./work.js";
 
@@ -18,14 +20,14 @@ export interface Decoded {
 export async function decode(synthesis: Synthesis, output: Output, signal: AbortSignal): Promise<Decoded> {
   const given: Exclude<Synthesis, AudioFile> = isFile(synthesis) ? { file: synthesis } : Object(synthesis);
   if ("file" in given) return { ...given, ...(await decodeFile(given.file, output.context(), signal)) };
-  check(
+  requireOption(
     "stream" in given || "samples" in given,
     "synthesize",
     "must give a file, or an object with file, samples or stream",
   );
   checkRate(given.sampleRate);
   if ("stream" in given) return { ...given, chunks: iterate(given.stream, signal) };
-  check(ArrayBuffer.isView(given.samples), "samples", "must be a Float32Array, an Int16Array or a Uint8Array");
+  requireOption(ArrayBuffer.isView(given.samples), "samples", "must be a Float32Array, an Int16Array or a Uint8Array");
   return { ...given, chunks: [given.samples] };
 }
 
@@ -37,7 +39,7 @@ function isFile(value: unknown): value is AudioFile {
 }
 
 async function decodeFile(file: AudioFile, context: BaseAudioContext, signal: AbortSignal): Promise<Decoded> {
-  check(isFile(file), "file", "must be an ArrayBuffer, a Uint8Array or a Blob");
+  requireOption(isFile(file), "file", "must be an ArrayBuffer, a Uint8Array or a Blob");
   // Decoding takes the buffer away from its owner, who may have cached it, so this is a copy.
   const bytes = new Uint8Array(isBlob(file) ? await file.arrayBuffer() : file).slice();
   const isHeader = bytes.length === WAV_HEADER_BYTES && String.fromCharCode(...bytes).startsWith("RIFF");

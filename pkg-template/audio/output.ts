@@ -1,5 +1,5 @@
 // The way to the speaker, and the audio clock. Times are in seconds.
-import { check } from "./pcm.js";
+import { requireOption } from "../core/config.js";
 
 /** To stop or resume in mid-sound without a fade would click. */
 export const FADE = 0.01;
@@ -63,7 +63,11 @@ export function createOutput(config: AudioOutputConfig): Output {
   function bus(): AnalyserNode {
     if (!analyser) {
       const isAvailable = shared !== undefined || typeof AudioContext === "function";
-      check(isAvailable, "context", "is needed here. On React Native, give an AudioContext of react-native-audio-api");
+      requireOption(
+        isAvailable,
+        "context",
+        "is needed here. On React Native, give an AudioContext of react-native-audio-api",
+      );
       const context = shared ?? new AudioContext();
       analyser = context.createAnalyser();
       analyser.connect((config.destination as AudioNode | undefined) ?? context.destination);

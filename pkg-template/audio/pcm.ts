@@ -1,24 +1,17 @@
 // Checks and converts audio that comes from outside.
-import { FloorkeeperError } from "../core/error.js";
+import { requireOption } from "../core/config.js";
+import { requireWithin } from "../core/error.js";
 import type { Pcm } from "./types.js";
 
 /** Eleven minutes at 48 kHz. The aligner's tables grow with it, and wasm memory never shrinks. */
 const MAX_SAMPLES = 32e6;
 
-export function check(holds: boolean, field: string, problem: string): asserts holds {
-  if (!holds) throw new FloorkeeperError("invalid_options", field, problem);
-}
-
-export function checkLimit(count: number, most: number, field: string): void {
-  if (count > most) throw new FloorkeeperError("limit_exceeded", field, `has a length above ${most}`);
-}
-
-export const checkLength = (count: number): void => checkLimit(count, MAX_SAMPLES, "samples");
+export const checkLength = (count: number): void => requireWithin(count, MAX_SAMPLES, "samples", "items");
 
 /** From a telephone's rate to the fastest sound card's, at which a context then runs. */
 export function checkRate(sampleRate: number): void {
   const isUsable = typeof sampleRate === "number" && sampleRate >= 8000 && sampleRate <= 768_000;
-  check(isUsable, "sampleRate", "must be a number from 8000 to 768000");
+  requireOption(isUsable, "sampleRate", "must be a number from 8000 to 768000");
 }
 
 /** `instanceof` would refuse an array from another realm, as Jest makes them. */
@@ -26,11 +19,11 @@ export const isArrayOf = (type: string, value: unknown): boolean =>
   Object(value)[Symbol.toStringTag] === `${type}Array`;
 
 export function checkSamples(samples: Float32Array): void {
-  check(isArrayOf("Float32", samples), "samples", "must be a Float32Array");
+  requireOption(isArrayOf("Float32", samples), "samples", "must be a Float32Array");
   checkLength(samples.length);
   let sum = 0;
   for (let at = 0; at < samples.length; at++) sum += samples[at] ?? 0;
-  check(Number.isFinite(sum), "samples", "must be finite numbers");
+  requireOption(Number.isFinite(sum), "samples", "must be finite numbers");
 }
 
 export function concat(parts: Float32Array[]): Float32Array {

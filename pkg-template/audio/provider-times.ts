@@ -1,15 +1,15 @@
 // Turns a provider's word or character times into times for whole words of the text.
-import { check } from "./pcm.js";
+import { requireOption } from "../core/config.js";
 import type { ProviderTime, WordTime } from "./types.js";
 
 /**
  * A provider may leave a word out, or spell "$120" as "one hundred and twenty dollars", whose "and" is not the one that
- * the text has later. Only the words that follow tell which it was, so the best few readings are kept, by these scores.
+ * the text has later. Only the words that follow tell which it was, so the best few alignments are kept, by these scores.
  */
 const MATCH = 1;
 const NOT_IN_TEXT = -1;
 const LEFT_OUT = -1.5;
-const READINGS = 8;
+const ALIGNMENTS = 8;
 /** How far ahead in the text a word is looked for, in UTF-16 units. */
 const REACH = 200;
 
@@ -27,13 +27,13 @@ interface Word {
 }
 
 /** One way to lay the times so far on the text. */
-interface Reading {
+interface Alignment {
   score: number;
   /** The offset that it has reached, and the index of the first word that does not end before it. */
   at: number;
   word: number;
   /** The words that it has timed, latest first. */
-  timed?: { time: WordTime; before: Reading["timed"] } | undefined;
+  timed?: { time: WordTime; before: Alignment["timed"] } | undefined;
 }
 
 /** Makes a function that takes the next times of a piece, and gives all of its timed words. `ends` are its words' ends. */
@@ -43,14 +43,14 @@ export function createTimePlacer(text: string, ends: number[]): (times: Provider
     const spelling = text.slice(ends[index - 1] ?? 0, end);
     return { end, soundEnd: end - (CLOSING.exec(spelling)?.[0].length ?? 0), isSpelledOut: SPELLED_OUT.test(spelling) };
   });
-  let readings: Reading[] = [{ score: 0, at: 0, word: 0 }];
+  let alignments: Alignment[] = [{ score: 0, at: 0, word: 0 }];
 
-  function advance(reading: Reading, at: number, atMs: number): Reading {
-    let { word, timed } = reading;
+  function advance(alignment: Alignment, at: number, atMs: number): Alignment {
+    let { word, timed } = alignment;
     while ((words[word]?.soundEnd ?? Infinity) <= at) word++;
     const end = ends[word - 1];
-    if (end !== undefined && word > reading.word) timed = { time: { end, atMs }, before: timed };
-    return { score: reading.score, at, word, timed };
+    if (end !== undefined && word > alignment.word) timed = { time: { end, atMs }, before: timed };
+    return { score: alignment.score, at, word, timed };
   }
 
   function find(spoken: string, from: number): number | undefined {
@@ -62,36 +62,36 @@ export function createTimePlacer(text: string, ends: number[]): (times: Provider
     return undefined;
   }
 
-  /** The reading in which `spoken` is not in the text, and the one in which it is. */
-  function branch(reading: Reading, spoken: string, atMs: number): Reading[] {
-    const missed = { ...reading, score: reading.score + (words[reading.word]?.isSpelledOut ? 0 : NOT_IN_TEXT) };
-    const at = find(spoken, reading.at);
+  /** The alignment in which `spoken` is not in the text, and the one in which it is. */
+  function branch(alignment: Alignment, spoken: string, atMs: number): Alignment[] {
+    const missed = { ...alignment, score: alignment.score + (words[alignment.word]?.isSpelledOut ? 0 : NOT_IN_TEXT) };
+    const at = find(spoken, alignment.at);
     if (at === undefined) return [missed];
-    const found = advance(reading, at + spoken.length, atMs);
-    const leftOut = words.slice(reading.word, found.word).filter((word) => word.soundEnd <= at && !word.isSpelledOut);
+    const found = advance(alignment, at + spoken.length, atMs);
+    const leftOut = words.slice(alignment.word, found.word).filter((word) => word.soundEnd <= at && !word.isSpelledOut);
     return [{ ...found, score: found.score + MATCH + LEFT_OUT * leftOut.length }, missed];
   }
 
   function add(time: ProviderTime): void {
     const isValid = time?.atMs >= 0 && ("word" in time ? typeof time.word === "string" : time.end >= 0);
-    check(isValid, "times", "must each have atMs, and end or word");
+    requireOption(isValid, "times", "must each have atMs, and end or word");
     if (!("word" in time)) {
-      readings = readings.map((reading) => advance(reading, time.end, time.atMs));
+      alignments = alignments.map((alignment) => advance(alignment, time.end, time.atMs));
       return;
     }
     const spoken = fold(time.word.trim().replace(CLOSING, ""));
     if (spoken === "") return;
-    readings = readings
-      .flatMap((reading) => branch(reading, spoken, time.atMs))
+    alignments = alignments
+      .flatMap((alignment) => branch(alignment, spoken, time.atMs))
       .sort((a, b) => b.score - a.score || a.at - b.at)
       .filter(({ at }, index, all) => all.findIndex((other) => other.at === at) === index)
-      .slice(0, READINGS);
+      .slice(0, ALIGNMENTS);
   }
 
   return (times) => {
     for (const time of times) add(time);
     const placed = [];
-    for (let timed = readings[0]?.timed; timed; timed = timed.before) placed.push(timed.time);
+    for (let timed = alignments[0]?.timed; timed; timed = timed.before) placed.push(timed.time);
     return placed.reverse();
   };
 }

@@ -1,7 +1,8 @@
-import type { RealtimePlayer } from "../adapters/openai-realtime/index.js";
+import { requireOption } from "../core/config.js";
 import { type AudioOutput, type AudioOutputConfig, createOutput } from "./output.js";
-import { check, createPcmReader } from "./pcm.js";
+import { createPcmReader } from "./pcm.js";
 import { createTrack, type Track } from "./track.js";
+import type { RealtimePlayer } from "./types.js";
 
 /** How often `drained` looks whether its response was stopped, in seconds. */
 const TICK = 0.1;
@@ -44,7 +45,11 @@ export function createRealtimePlayer(config: AudioOutputConfig = {}): Required<R
   return {
     play(responseId: string, audio: string, format = "audio/pcm") {
       const expand = G711[format];
-      check(expand !== undefined || format === "audio/pcm", "format", "must be audio/pcm, audio/pcmu or audio/pcma");
+      requireOption(
+        expand !== undefined || format === "audio/pcm",
+        "format",
+        "must be audio/pcm, audio/pcmu or audio/pcma",
+      );
       const bytes = Uint8Array.from(atob(audio), (byte) => byte.charCodeAt(0));
       const { track, read } = responses.get(responseId) ?? begin(responseId);
       track.append(read(expand ? Int16Array.from(bytes, expand) : bytes), expand ? 8000 : 24_000);

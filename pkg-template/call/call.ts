@@ -2,7 +2,7 @@
 import { createAlarm } from "../core/alarm.js";
 import { createDeviceClock } from "../core/clock.js";
 import { requireKeys, requireObject, requireOption, requirePort } from "../core/config.js";
-import { share } from "../core/data.js";
+import { newId, share } from "../core/data.js";
 import { FloorkeeperError } from "../core/error.js";
 import { createListeners } from "../core/listeners.js";
 import { logError, shielded } from "../core/report.js";
@@ -11,10 +11,10 @@ import type { CallReport } from "../generated/dm.js";
 import type { CallDevice, CallEffect } from "../generated/voice.js";
 import type { Fault } from "../voice/api.js";
 import { openSession } from "../voice/session.js";
-import type { Event } from "../voice/types.js";
 import { call as inWasm } from "../voice/wasm.js";
 import type { Call, CallConfig, CallView } from "./api.js";
 import { outlineOf, tellChanges } from "./chat.js";
+import { createPerformer } from "./effects.js";
 import { createGate } from "./gate.js";
 
 const KEYS = [
@@ -62,6 +62,8 @@ export function createCall(config: CallConfig): Call {
   });
   let chatView = chat.getView();
   const device = inWasm(({ CallDevice }) => CallDevice.create(outlineOf(chatView)));
+  const isClosed = () => state === "closed";
+  const { ask, perform } = createPerformer(config, { device, session, gate, run, isClosed, report });
   const listeners = createListeners(report);
   const setAlarm = createAlarm(clock, () => run());
   let state: "idle" | "running" | "closing" | "closed" = "idle";
@@ -74,7 +76,6 @@ export function createCall(config: CallConfig): Call {
     return share(previous, { status, failure, floor, partial, draft, ...outline });
   }
 
-  /** Tells the device what has happened, and performs all the work that follows. */
   function run(tell?: (device: CallDevice) => unknown): void {
     if (state === "closed") return;
     inWasm(() => tell?.(device));
@@ -108,68 +109,6 @@ export function createCall(config: CallConfig): Call {
     if (view !== previous) listeners.tell();
   }
 
-  /** Tells the device how the conversation answered, once its view shows that. */
-  async function ask(act: () => unknown, tell: (device: CallDevice, isAccepted: boolean) => unknown): Promise<void> {
-    let isAccepted = false;
-    try {
-      isAccepted = !Object(await act()).rejected;
-    } catch (error) {
-      if (state !== "closed") report(error);
-    }
-    run();
-    run((device) => tell(device, isAccepted));
-  }
-
-  function judge(text: string, callId: string): boolean | undefined {
-    const confirmation = chatView.confirmations.find((waiting) => waiting.callId === callId);
-    let verdict: unknown;
-    shielded(() => (verdict = confirmation && config.confirmBySpeech?.(text, confirmation)), report);
-    return verdict === "confirm" || verdict === "decline" ? verdict === "confirm" : undefined;
-  }
-
-  function perform(effect: CallEffect): unknown {
-    switch (effect.type) {
-      case "VOICE":
-        return session.dispatch(effect.event as Event);
-      case "STOP_LISTENING":
-        chat.line.onTyped(undefined);
-        return session.stop();
-      case "LIMIT_SOUND":
-        return gate.limit(effect.requestId, effect.ms);
-      case "FREE_SOUND":
-        return gate.free();
-      case "SAY": {
-        const { turnId, messageId, text, revision } = effect;
-        const say = () => chat.line.say({ messageId, text, revision, report: effect.report as CallReport });
-        return ask(say, (device, isAccepted) => device.answered(turnId, isAccepted));
-      }
-      case "JUDGE":
-        return device.judged(effect.turnId, judge(effect.text, effect.callId));
-      case "CONFIRM": {
-        const { turnId, callId, confirmed, text } = effect;
-        const answer = () => chat.line.answer({ callId, confirmed, text, report: effect.report as CallReport });
-        return ask(answer, (device, isAccepted) => device.answered(turnId, isAccepted));
-      }
-      case "CANCEL_REPLY":
-        return shielded(chat.cancelReply, report);
-      case "REPORT": {
-        const sent = effect.report as CallReport;
-        async function send(): Promise<void> {
-          if (state === "closed") return;
-          if ((await chat.line.report(sent)).granted) run((device) => device.granted(sent.callId, sent.number));
-        }
-        // A report that a reply is over lets a person be announced, so it follows the last of the sound.
-        return shielded(() => gate.whenDrained(send), report);
-      }
-      case "END":
-        // If the conversation is closed or out of reach, the lease runs out by itself.
-        return shielded(
-          () => chat.line.end(effect.report as CallReport),
-          () => {},
-        );
-    }
-  }
-
   function cutForTypedMessage(): CallReport | undefined {
     run((device) => device.typed());
     return state === "closed" ? undefined : (device.finalReport(store) as CallReport | undefined);
@@ -177,8 +116,7 @@ export function createCall(config: CallConfig): Call {
 
   function start(): void {
     if (state === "closed") throw new FloorkeeperError("invalid_state", "the call", "is closed; create a new one");
-    // It must differ from the id of every other call in this conversation, and is no secret.
-    const callId = Math.random().toString(36).slice(2, 12) + clock.now().toString(36);
+    const callId = newId();
     if (device.start(callId)) {
       chat.line.onTyped(cutForTypedMessage);
       ask(

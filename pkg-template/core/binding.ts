@@ -5,9 +5,9 @@ import { type Binary, instantiate } from "./instantiate.js";
 const MAX_NESTED_CALLS = 16;
 
 /** Calls into a reducer's wasm, which loads on the first call. */
-export type Call<Glue> = <Result>(use: (glue: Glue) => Result) => Result;
+export type WasmCall<Glue> = <Result>(use: (glue: Glue) => Result) => Result;
 
-export function bind<Glue extends object>(glue: Glue, binary: Binary, importedAs: string): Call<Glue> {
+export function bind<Glue extends object>(glue: Glue, binary: Binary, importedAs: string): WasmCall<Glue> {
   let isLoaded = false;
   let depth = 0;
   return (use) => {

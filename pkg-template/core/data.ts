@@ -44,3 +44,10 @@ export function parseStored(field: string, stored: unknown): unknown {
     throw new FloorkeeperError("invalid_state", field, "is not valid JSON");
   }
 }
+
+/** Hermes has no `crypto`. These ids need only differ from each other, and are no secret. */
+export function newId(): string {
+  return [Date.now(), Math.random() * 2 ** 52, Math.random() * 2 ** 52]
+    .map((part) => Math.floor(part).toString(36))
+    .join("");
+}

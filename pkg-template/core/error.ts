@@ -21,3 +21,10 @@ export class FloorkeeperError extends Error {
 export function requireField(isValid: unknown, field: string, problem: string): asserts isValid {
   if (!isValid) throw new FloorkeeperError("invalid_event", field, problem);
 }
+
+/** The longest text that a reducer takes, in UTF-16 units. */
+export const MAX_TEXT = 100_000;
+
+export function requireWithin(count: number, limit: number, field: string, of = "UTF-16 units"): void {
+  if (count > limit) throw new FloorkeeperError("limit_exceeded", field, `has more than ${limit} ${of}`);
+}

@@ -1,5 +1,6 @@
-import { requireKeys } from "../../core/config.js";
-import { FloorkeeperError } from "../../core/error.js";
+// Checks a config or a provider's payload against a table of its fields' types.
+import { requireKeys } from "./config.js";
+import { FloorkeeperError } from "./error.js";
 
 /** The value at a dotted path, or nothing if the payload has no such path. */
 export function fieldAt(payload: unknown, path: string): unknown {

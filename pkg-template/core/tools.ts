@@ -1,6 +1,6 @@
 // The app's tools, for a voice session and a chat alike. The reducers decide whether a call may run.
 import { requireObject, requireOption, requirePort } from "./config.js";
-import { FloorkeeperError } from "./error.js";
+import { FloorkeeperError, MAX_TEXT } from "./error.js";
 
 /** A tool as the model is told of it. */
 export interface ToolDefinition {
@@ -72,8 +72,6 @@ export interface Toolbox<Run> {
   run(call: Omit<ToolRequest, "callId">, run: Run): Promise<ToolOutcome>;
 }
 
-/** The longest text that a reducer takes. */
-const MAX_RESULT_UNITS = 100_000;
 const MAX_DETAIL_UNITS = 2_000;
 
 const NOT_RUN = "The call did not run: its tool is unknown, or its arguments are not valid.";
@@ -166,6 +164,6 @@ function argumentsOf({ value, issues }: Validated): Arguments {
 
 function textOf(output: unknown): string {
   const text = typeof output === "string" ? output : (JSON.stringify(output) ?? "");
-  if (text.length <= MAX_RESULT_UNITS) return text;
+  if (text.length <= MAX_TEXT) return text;
   throw new FloorkeeperError("limit_exceeded", "result", "is longer than 100,000 UTF-16 units: return less");
 }

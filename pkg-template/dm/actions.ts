@@ -1,4 +1,5 @@
 // The events behind the action methods, the same for a local conversation and a remote one.
+import { newId } from "../core/data.js";
 import { requireField } from "../core/error.js";
 import type { View } from "../generated/dm.js";
 import type { CallLine, ConversationEvent, MessageActions, MessageToSend, UserActions } from "./api.js";
@@ -6,13 +7,6 @@ import { isBlank } from "./content.js";
 
 /** An event carries the epoch of the view on which the action was taken, so it cannot apply to a later owner. */
 export type Act<Result> = (eventFor: (view: View) => ConversationEvent) => Result;
-
-/** Hermes has no `crypto`. These ids need only be unique within one conversation. */
-export function newId(): string {
-  return [Date.now(), Math.random() * 2 ** 52, Math.random() * 2 ** 52]
-    .map((part) => Math.floor(part).toString(36))
-    .join("");
-}
 
 export function requireWords(text: unknown): void {
   requireField(typeof text === "string" && !isBlank(text), "text", "must be a string that is not blank");

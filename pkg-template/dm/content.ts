@@ -1,10 +1,9 @@
 // What a message may hold: text, attachments and metadata, within limits and well-formed.
-import { FloorkeeperError, requireField } from "../core/error.js";
+import { MAX_TEXT, requireField, requireWithin } from "../core/error.js";
 import { type Attachment, type Content, compact, type Json } from "./message.js";
 import { call } from "./wasm.js";
 
 /** Lengths are in UTF-16 units. */
-export const MAX_TEXT = 100_000;
 const MAX_ATTACHMENTS = 10;
 const MAX_URL = 8192;
 const MAX_NAME = 255;
@@ -22,10 +21,6 @@ export const wellFormed = (text: string): string => text.replace(/[\ud800-\udfff
 
 /** Whether the text has nothing that can be seen, by the reducer's own rule. */
 export const isBlank = (text: string): boolean => call((wasm) => wasm.isBlank(text));
-
-function requireWithin(count: number, limit: number, field: string, of = "UTF-16 units"): void {
-  if (count > limit) throw new FloorkeeperError("limit_exceeded", field, `has more than ${limit} ${of}`);
-}
 
 export function readText(text: unknown, field = "text", limit = MAX_TEXT): string {
   requireField(typeof text === "string", field, "must be a string");

@@ -9,7 +9,7 @@ import { type Act, createCallLine, messageActions, userActions, written } from "
 import type { ActingAgent, ActionResult, Conversation, ConversationEvent, ConversationView } from "./api.js";
 import { translationInput } from "./commit/input.js";
 import { grantsLease } from "./commit/speech.js";
-import { type Committed, createEngine, OwnInput } from "./memory/engine.js";
+import { createEngine, type EngineOutcome, OwnInput } from "./memory/engine.js";
 import { createRunner } from "./memory/runner.js";
 import { asHeard, type ConversationSnapshot, isShown } from "./message.js";
 import type { Fault } from "./observation.js";
@@ -45,7 +45,7 @@ export function createConversation(config: ConversationConfig): Conversation {
     ConversationEvent | OwnInput,
     Effect,
     Rejection,
-    Committed,
+    EngineOutcome,
     ConversationView,
     ConversationSnapshot
   >(engine, {
@@ -62,7 +62,7 @@ export function createConversation(config: ConversationConfig): Conversation {
     return () => storage?.save(snapshot, changed);
   }
 
-  function onCommitted({ rejected, changes }: Committed): void {
+  function onCommitted({ rejected, changes }: EngineOutcome): void {
     for (const { actor: _actor, ...step } of changes?.audit ?? []) settings.tell(conversationId, step);
     if (!rejected && !isClosed) runner.advance(changes ?? {});
   }

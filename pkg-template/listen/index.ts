@@ -1,4 +1,3 @@
-export type { Transcribe, TranscriptionRequest, TranscriptScores } from "../adapters/shared/transcribe.js";
 export { createListener } from "./listener.js";
 export type {
   AudioSource,
@@ -10,4 +9,7 @@ export type {
   Recognize,
   SourceRequest,
   StreamingRequest,
+  Transcribe,
+  TranscriptionRequest,
+  TranscriptScores,
 } from "./types.js";

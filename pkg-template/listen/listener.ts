@@ -1,6 +1,6 @@
-import { checkConfig } from "../adapters/shared/fields.js";
 import { requireOption } from "../core/config.js";
 import { shielded } from "../core/report.js";
+import { checkConfig } from "../core/shape.js";
 import { Cue } from "../generated/listen.js";
 import { holdMicrophone, record } from "./microphone.js";
 import { type Run, runListener, SAMPLE_RATE } from "./run.js";

@@ -1,8 +1,8 @@
 // Tells the session of each onset and pause that a detector finds, and of the words that were said.
-import type { TranscriptScores } from "../adapters/shared/transcribe.js";
+
 import type { RecognitionEvent } from "../voice/ports.js";
 import { type Run, SAMPLE_RATE } from "./run.js";
-import type { ListeningConfig } from "./types.js";
+import type { ListeningConfig, TranscriptScores } from "./types.js";
 
 interface Turn {
   id: string;

@@ -1,8 +1,8 @@
 // Puts the parts of one process together, keeps them running, and ends them.
 import { systemClock } from "../core/clock.js";
 import { requireCount, requireOption } from "../core/config.js";
+import { newId } from "../core/data.js";
 import { sleep } from "../core/wait.js";
-import { newId } from "../dm/actions.js";
 import { initialState } from "../dm/pure.js";
 import { readSettings } from "../dm/settings.js";
 import type { AuthorityConfig } from "./api.js";

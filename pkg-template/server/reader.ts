@@ -7,7 +7,7 @@ import { call } from "../dm/wasm.js";
 import type { Options } from "../generated/dm.js";
 import type { Tables } from "./tables/all.js";
 import { MAX_INTEGER } from "./tables/rows.js";
-import type { Page, Paged } from "./tables/transcripts.js";
+import type { Paged, PageQuery } from "./tables/transcripts.js";
 import type { RowChecks } from "./unreadable.js";
 
 const PAGE = 200;
@@ -45,7 +45,7 @@ export interface Reading {
 export type ConversationReader = ReturnType<typeof createReader>;
 
 export function createReader(tables: Tables, checks: RowChecks, options: Options) {
-  async function load(conversationId: string, instance: string | undefined, role: Role, page: Page) {
+  async function load(conversationId: string, instance: string | undefined, role: Role, page: PageQuery) {
     const row = await tables.transcripts.page(conversationId, role, page);
     if (instance !== undefined && instance !== row?.instance) throw gone();
     if (row) checks.require(row);

@@ -3,7 +3,7 @@ import { isAwaited, placeOf } from "../dm/effects/job.js";
 import { Refusal } from "../dm/remote/protocol.js";
 import type { State } from "../dm/types.js";
 import { type JobRun, type RunParts, runJob } from "./job-run.js";
-import type { Changes } from "./tables/conversations.js";
+import type { RowChanges } from "./tables/conversations.js";
 import { type FreeJob, type JobKey, nameOf, type StoredJob } from "./tables/jobs.js";
 import type { ConversationKey } from "./tables/rows.js";
 import { UnreadableRow } from "./unreadable.js";
@@ -149,7 +149,7 @@ export function createWorker(parts: RunParts, takeoverMs: number) {
     idle,
 
     /** Starts the jobs of a commit, and aborts those that it has made needless. */
-    committed(key: ConversationKey, { version, head, jobs, finished, erasedJobs }: Changes): void {
+    committed(key: ConversationKey, { version, head, jobs, finished, erasedJobs }: RowChanges): void {
       for (const run of runs.of(key.instance)) {
         if (run.version === finished) runs.remove(run);
         else if (erasedJobs.includes(run.version)) abandon(run);

@@ -16,7 +16,7 @@ import type { Actor } from "./api.js";
 import { STALE_READS } from "./database/open.js";
 import { gone, otherQueue } from "./reader.js";
 import type { Tables } from "./tables/all.js";
-import type { Changes, Loaded, Lookup, NewJob } from "./tables/conversations.js";
+import type { Loaded, LoadResult, NewJob, RowChanges } from "./tables/conversations.js";
 import { RATE_WINDOW_MS } from "./tables/routines.js";
 import type { ConversationKey } from "./tables/rows.js";
 import type { RowChecks } from "./unreadable.js";
@@ -57,7 +57,7 @@ export interface WriterParts {
   checks: RowChecks;
   settings: Settings;
   options: Options;
-  onCommit(key: ConversationKey, changes: Changes): void;
+  onCommit(key: ConversationKey, changes: RowChanges): void;
 }
 
 export type Writer = ReturnType<typeof createWriter>;
@@ -116,7 +116,7 @@ function storedRequestId({ requestId, actor }: Write): string | undefined {
 }
 
 /** Reads the conversation, and refuses a request that may not touch it. */
-async function load(write: Write, parts: WriterParts): Promise<Lookup> {
+async function load(write: Write, parts: WriterParts): Promise<LoadResult> {
   const { tables, checks, settings, options } = parts;
   const { conversationId, instance, party, rate, input, actor } = write;
   const now = settings.clock.now();
@@ -156,7 +156,7 @@ async function untilWon(write: Write, parts: WriterParts): Promise<Outcome> {
 }
 
 /** Gives nothing if another writer came first. */
-async function attempt(write: Write, { row, optedOut }: Lookup, parts: WriterParts): Promise<Outcome | undefined> {
+async function attempt(write: Write, { row, optedOut }: LoadResult, parts: WriterParts): Promise<Outcome | undefined> {
   const { conversationId, input, actor, party, finished } = write;
   const { tables, checks, settings, options } = parts;
   if (row?.receipt) return { state: row.head.state, effects: [], ...row.receipt };
@@ -207,7 +207,7 @@ async function jobsHolding(row: Loaded | undefined, ids: readonly string[], tabl
 }
 
 /** Turns the result of the commit step into rows. Each row takes the conversation's next version. */
-function toChanges(row: Loaded | undefined, committed: Committed, now: number, finished?: number): Changes {
+function toChanges(row: Loaded | undefined, committed: Committed, now: number, finished?: number): RowChanges {
   const { head, view, isWaiting } = committed;
   const before = row?.version ?? 0;
   let version = before;

@@ -1,6 +1,6 @@
 // What every call to the SDK shares: the check of its settings, and how it fails.
 import { requireObject, requireOption } from "../../core/config.js";
-import { fieldAt } from "../shared/fields.js";
+import { fieldAt } from "../../core/shape.js";
 import { serverError } from "../shared/model-error.js";
 import { nameOf } from "../shared/report.js";
 

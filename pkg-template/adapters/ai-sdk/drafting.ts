@@ -1,7 +1,7 @@
 import type { generateText, ToolSet } from "ai";
+import { checkFields, parseJson } from "../../core/shape.js";
 import type { DraftRequest, ModelMessage, ModelPort } from "../../dm/ports.js";
 import { DRAFTING_SHAPE, type DraftingOptions, HAND_OFF, toDraftingModel } from "../shared/drafting.js";
-import { checkFields, parseJson } from "../shared/fields.js";
 import type { Provider } from "../shared/model.js";
 import { serverError } from "../shared/model-error.js";
 import { checkSettings } from "./call.js";

@@ -11,9 +11,9 @@ import {
   type TextStreamPart,
   type ToolSet,
 } from "ai";
+import { fieldAt, parseJson } from "../../core/shape.js";
 import type { ToolDefinition } from "../../core/tools.js";
 import type { Attachment } from "../../dm/message.js";
-import { fieldAt, parseJson } from "../shared/fields.js";
 import type { Provider, ProviderOutput, ProviderRequest } from "../shared/model.js";
 import { joinLines, type PromptCall, type PromptMessage } from "../shared/prompt.js";
 import { type RetrySettings, withoutText } from "./call.js";

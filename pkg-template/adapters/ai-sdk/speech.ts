@@ -1,9 +1,9 @@
 import * as ai from "ai";
 import type { Synthesize } from "../../audio/types.js";
 import { requireOption } from "../../core/config.js";
-import { fieldAt } from "../shared/fields.js";
+import { fieldAt } from "../../core/shape.js";
+import type { Transcribe } from "../../listen/types.js";
 import { withRetries } from "../shared/http.js";
-import type { Transcribe } from "../shared/transcribe.js";
 import { encodeWav } from "../shared/wav.js";
 import { checkSettings, withoutText } from "./call.js";
 

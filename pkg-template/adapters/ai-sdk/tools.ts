@@ -1,8 +1,8 @@
 // The SDK's own tools as a conversation's. The conversation decides whether a call runs, so the SDK never gets `execute`.
 import * as ai from "ai";
+import { fieldAt } from "../../core/shape.js";
 import type { ToolSchema } from "../../core/tools.js";
 import type { DraftRequest, ModelTool, ToolRun } from "../../dm/ports.js";
-import { fieldAt } from "../shared/fields.js";
 import { fromChat } from "../shared/prompt.js";
 import { toModelMessages } from "./provider.js";
 

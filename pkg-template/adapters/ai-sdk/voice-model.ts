@@ -1,7 +1,7 @@
 import type { streamText } from "ai";
 import { requireOption } from "../../core/config.js";
+import { fieldAt } from "../../core/shape.js";
 import type { ModelPort } from "../../voice/ports.js";
-import { fieldAt } from "../shared/fields.js";
 import { toVoiceModel } from "../shared/model.js";
 import { checkSettings } from "./call.js";
 import { createProvider, OWN_SETTINGS } from "./provider.js";

@@ -1,9 +1,9 @@
 // The connection to Deepgram's Flux: one WebSocket for each run of the listener.
 import { systemClock } from "../../core/clock.js";
 import { requireOption } from "../../core/config.js";
+import { checkConfig, fieldAt, findWrongField, parseJson } from "../../core/shape.js";
 import { within } from "../../core/wait.js";
 import type { Recognize, StreamingRequest } from "../../listen/types.js";
-import { checkConfig, fieldAt, findWrongField, parseJson } from "../shared/fields.js";
 import { withRetries } from "../shared/http.js";
 import { serverError } from "../shared/model-error.js";
 import { encodePcm } from "../shared/wav.js";

@@ -1,7 +1,7 @@
 // ElevenLabs' streaming speech with timestamps: one request for each piece, answered with a line of JSON for each chunk.
 import type { Synthesize, WordTime } from "../../audio/types.js";
 import { requireOption } from "../../core/config.js";
-import { fieldAt, parseJson } from "../shared/fields.js";
+import { fieldAt, parseJson } from "../../core/shape.js";
 import { checkEndpoint, type EndpointConfig, fromBase64, post, readText, withRetries } from "../shared/http.js";
 import { ServerError, serverError } from "../shared/model-error.js";
 

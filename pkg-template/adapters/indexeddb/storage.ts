@@ -1,4 +1,5 @@
 import { requireOption } from "../../core/config.js";
+import { newId } from "../../core/data.js";
 import type { Header, Turn } from "../../generated/voice.js";
 import { assemble } from "../../voice/assemble.js";
 import type { StoragePort } from "../../voice/ports.js";
@@ -22,7 +23,7 @@ export async function openIndexedDbStorage(key: string): Promise<IndexedDbStorag
   /** `withdrawn`: the app closed it, or a page deleted or upgraded the database. It then stays closed. */
   let connection: "open" | "withdrawn" | Promise<void> = "open";
   const stored = await read(database, key);
-  const writer = Math.random().toString(36).slice(2);
+  const writer = newId();
   const { turns } = stored;
   // Kept current, so that a component that mounts again goes on from the last save, even one still under way.
   let { history } = stored;

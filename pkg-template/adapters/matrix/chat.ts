@@ -1,8 +1,8 @@
 import { systemClock } from "../../core/clock.js";
+import { checkConfig, fieldAt } from "../../core/shape.js";
 import { sleep } from "../../core/wait.js";
 import type { ChatPort, OutgoingMessage, SendResult } from "../../dm/ports.js";
 import { isStampOf } from "../shared/chat-message.js";
-import { checkConfig, fieldAt } from "../shared/fields.js";
 import { createReporter, REPORTING_SHAPE, type Reporter, type ReportingConfig } from "../shared/report.js";
 import { contentOf, type RoomEvent, STAMP_KEY } from "./message.js";
 

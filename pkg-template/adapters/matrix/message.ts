@@ -1,3 +1,4 @@
+import { checkConfig, fieldAt, findWrongField, parseJson } from "../../core/shape.js";
 import type { OutgoingMessage } from "../../dm/ports.js";
 import {
   extrasOf,
@@ -9,7 +10,6 @@ import {
   textWithLinks,
   toAttachment,
 } from "../shared/chat-message.js";
-import { checkConfig, fieldAt, findWrongField, parseJson } from "../shared/fields.js";
 import { createReporter, REPORTING_SHAPE, type ReportingConfig } from "../shared/report.js";
 
 export const STAMP_KEY = "floorkeeper.stamp";

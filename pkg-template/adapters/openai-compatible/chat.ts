@@ -1,9 +1,10 @@
 // The voice model and the drafting model, on `/chat/completions`.
+
+import { fieldAt, parseJson } from "../../core/shape.js";
 import type { ToolDefinition } from "../../core/tools.js";
 import type { ModelPort as DraftingPort } from "../../dm/ports.js";
 import type { ModelPort } from "../../voice/ports.js";
 import { DRAFTING_SHAPE, type DraftingOptions, toDraftingModel } from "../shared/drafting.js";
-import { fieldAt, parseJson } from "../shared/fields.js";
 import { checkEndpoint, type EndpointConfig } from "../shared/http.js";
 import { type Provider, type ProviderRequest, toVoiceModel } from "../shared/model.js";
 import { ServerError } from "../shared/model-error.js";

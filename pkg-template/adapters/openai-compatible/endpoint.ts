@@ -1,5 +1,5 @@
 // What every route of an OpenAI-compatible API has in common.
-import { fieldAt, parseJson, type Shape } from "../shared/fields.js";
+import { fieldAt, parseJson, type Shape } from "../../core/shape.js";
 import { checkEndpoint, type EndpointConfig, type Fields, post, withRetries } from "../shared/http.js";
 import { serverError } from "../shared/model-error.js";
 

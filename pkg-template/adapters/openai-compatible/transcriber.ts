@@ -1,5 +1,5 @@
+import type { Transcribe, TranscriptScores } from "../../listen/types.js";
 import { serverError } from "../shared/model-error.js";
-import type { Transcribe, TranscriptScores } from "../shared/transcribe.js";
 import { encodeWav } from "../shared/wav.js";
 import { createEndpoint, type EndpointConfig, parseAnswer } from "./endpoint.js";
 

@@ -1,5 +1,5 @@
 // The Realtime protocol, as far as the adapter uses it.
-import { fieldAt, type Shape } from "../shared/fields.js";
+import { fieldAt, type Shape } from "../../core/shape.js";
 
 interface AudioSettings {
   audio?: { output?: { format?: { type?: string } } };

@@ -1,13 +1,13 @@
+import type { RealtimePlayer } from "../../audio/types.js";
 import { type Clock, systemClock } from "../../core/clock.js";
 import { requireOption } from "../../core/config.js";
+import { checkConfig, fieldAt, findWrongField, type Shape } from "../../core/shape.js";
 import type { Effect, Message } from "../../generated/voice.js";
 import type { VoiceSession } from "../../voice/api.js";
-import { checkConfig, fieldAt, findWrongField, type Shape } from "../shared/fields.js";
 import { createMirror, type Mirror, SESSION_SHAPE } from "../shared/mirror.js";
 import { createReporter, REPORTING_SHAPE, type Reporter, type ReportingConfig } from "../shared/report.js";
 import { IGNORED, type RealtimeCommand, type RealtimeEvent, readSettings, type Settings, SHAPES } from "./events.js";
 import { createInput, type Input } from "./input.js";
-import type { RealtimePlayer } from "./player.js";
 import { Responses } from "./responses.js";
 import { type Calls, createCalls } from "./tools.js";
 

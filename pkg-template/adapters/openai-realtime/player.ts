@@ -1,18 +1,6 @@
 // A reply's audio: who plays it, and how far it has got. The API ties no word to a time, so that is only a guess.
 import { UNSPACED } from "../shared/mirror.js";
 
-/** Plays the audio that arrives over a WebSocket. `floorkeeper/audio` has one for a page. */
-export interface RealtimePlayer {
-  /** Queues a piece of a response's audio: base64, in the session's output `format`, such as `audio/pcm`. */
-  play(responseId: string, audio: string, format?: string): void;
-  /** Resolves once all that was queued for the response has been played. */
-  drained(responseId: string): Promise<unknown>;
-  /** Silences the response and drops its queue. Gives how many milliseconds of it were played. */
-  stop(responseId: string): number;
-  /** How many milliseconds of the response have been played so far. Default: the time since its first piece. */
-  playedMsOf?(responseId: string): number;
-}
-
 /** PCM is 24 kHz at 16 bits, and G.711 is 8 kHz at 8. */
 export function durationMs(base64: string, format: string): number {
   const padding = base64.endsWith("==") ? 2 : base64.endsWith("=") ? 1 : 0;

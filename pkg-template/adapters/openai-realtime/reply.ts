@@ -1,11 +1,13 @@
 // One response, from its creation until it has been played or cut.
+
+import type { RealtimePlayer } from "../../audio/types.js";
 import type { Clock } from "../../core/clock.js";
-import { fieldAt } from "../shared/fields.js";
+import { fieldAt } from "../../core/shape.js";
 import { type Mirror, spacedAfter } from "../shared/mirror.js";
 import { createMirroredReply, type MirroredReply, type ReplyIds } from "../shared/mirrored-reply.js";
 import type { Reporter } from "../shared/report.js";
 import type { RealtimeResponse, Send, Settings } from "./events.js";
-import { durationMs, estimateHeard, estimateMs, type RealtimePlayer } from "./player.js";
+import { durationMs, estimateHeard, estimateMs } from "./player.js";
 
 /** What every part of one link works with. */
 export interface Connection {

@@ -1,8 +1,9 @@
 // Our messages on a chat service. The text suits any client, and a stamp and extras beside it let ours read the rest back.
+
+import { findWrongField } from "../../core/shape.js";
 import type { Attachment, Content } from "../../dm/message.js";
 import type { OutgoingMessage } from "../../dm/ports.js";
 import type { Author, StatusCode } from "../../generated/dm.js";
-import { findWrongField } from "./fields.js";
 
 /** What a message says, apart from who wrote it. */
 export interface MessageBody extends Content {

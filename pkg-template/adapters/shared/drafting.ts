@@ -1,8 +1,8 @@
 // The `model` of a conversation, on any provider.
 import { requireOption } from "../../core/config.js";
+import { parseJson, type Shape } from "../../core/shape.js";
 import type { ToolDefinition, ToolRequest } from "../../core/tools.js";
 import type { DraftItem, DraftRequest, DraftResult, ModelPort } from "../../dm/ports.js";
-import { parseJson, type Shape } from "./fields.js";
 import { type Ending, Model, type Provider } from "./model.js";
 import { checkFinish, serverError } from "./model-error.js";
 import { fromChat, joinLines } from "./prompt.js";

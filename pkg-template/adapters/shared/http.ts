@@ -1,8 +1,8 @@
 // Requests to a provider, and the one rule for repeating them.
 import { systemClock } from "../../core/clock.js";
 import { requireOption } from "../../core/config.js";
+import { checkConfig, fieldAt, parseJson, type Shape } from "../../core/shape.js";
 import { backOffMs, sleep } from "../../core/wait.js";
-import { checkConfig, fieldAt, parseJson, type Shape } from "./fields.js";
 import { ServerError, serverError } from "./model-error.js";
 
 export type Fields<Value> = Readonly<Record<string, Value>>;

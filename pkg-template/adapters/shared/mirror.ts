@@ -1,9 +1,10 @@
 // For a provider that runs the model and the voice by itself. The session mirrors what it does, and keeps the record.
+
+import { fieldAt, type Shape } from "../../core/shape.js";
 import type { Dispatched } from "../../core/store.js";
 import type { Effect, Rejection, TranscriptTurn } from "../../generated/voice.js";
 import type { VoiceSession } from "../../voice/api.js";
 import type { Event } from "../../voice/types.js";
-import { fieldAt, type Shape } from "./fields.js";
 import type { Reporter } from "./report.js";
 
 export const SESSION_SHAPE: Shape = { "session.dispatch": "function", "session.onEffect": "function" };

@@ -1,4 +1,4 @@
-import type { Shape } from "./fields.js";
+import type { Shape } from "../../core/shape.js";
 
 /** What an adapter skipped or could not do. It holds no text, so it is safe to log. */
 export interface AdapterReport {

@@ -1,6 +1,6 @@
 import { requireOption } from "../../core/config.js";
+import { checkConfig } from "../../core/shape.js";
 import type { EndOfTurn } from "../../listen/types.js";
-import { checkConfig } from "../shared/fields.js";
 import { BANDS, FRAMES, logMelFeatures, SAMPLE_RATE } from "./features.js";
 
 /** On an x86 processor without VNNI, the native runtime's quicker 8-bit sums overflow, and that changes verdicts. */

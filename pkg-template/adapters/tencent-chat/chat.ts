@@ -1,7 +1,8 @@
 // The ports on Tencent Chat's SDK.
+
+import { checkConfig, fieldAt } from "../../core/shape.js";
 import type { ChatPort, SendResult, TranslatePort } from "../../dm/ports.js";
 import { isStampOf, textWithLinks } from "../shared/chat-message.js";
-import { checkConfig, fieldAt } from "../shared/fields.js";
 import { createReporter, REPORTING_SHAPE, type ReportingConfig } from "../shared/report.js";
 import { customDataOf, stampIn, type TencentMessage } from "./message.js";
 

@@ -1,3 +1,4 @@
+import { checkConfig, fieldAt, findWrongField, parseJson } from "../../core/shape.js";
 import type { OutgoingMessage } from "../../dm/ports.js";
 import {
   extrasOf,
@@ -8,7 +9,6 @@ import {
   stampOf,
   toAttachment,
 } from "../shared/chat-message.js";
-import { checkConfig, fieldAt, findWrongField, parseJson } from "../shared/fields.js";
 import { createReporter, REPORTING_SHAPE, type ReportingConfig } from "../shared/report.js";
 
 /** The part of `@tencentcloud/chat`'s `Message` that the adapter uses. */

@@ -1,7 +1,7 @@
 import { type Clock, systemClock } from "../../core/clock.js";
+import { checkConfig, fieldAt, findWrongField, parseJson } from "../../core/shape.js";
 import { within } from "../../core/wait.js";
 import { isStamp, type Stamp } from "../shared/chat-message.js";
-import { checkConfig, fieldAt, findWrongField, parseJson } from "../shared/fields.js";
 import { createReporter, REPORTING_SHAPE, type ReportingConfig } from "../shared/report.js";
 import { stampIn } from "./message.js";
 

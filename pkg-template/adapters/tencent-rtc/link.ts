@@ -1,6 +1,6 @@
 import { requireOption } from "../../core/config.js";
+import { checkConfig, fieldAt } from "../../core/shape.js";
 import type { VoiceSession } from "../../voice/api.js";
-import { checkConfig, fieldAt } from "../shared/fields.js";
 import { createMirror, SESSION_SHAPE } from "../shared/mirror.js";
 import { createReporter, REPORTING_SHAPE, type ReportingConfig } from "../shared/report.js";
 import { FROM_BOT, interruption, looksLikeBot, readMessage } from "./messages.js";

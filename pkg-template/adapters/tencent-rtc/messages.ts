@@ -1,5 +1,5 @@
 // The JSON that Conversational AI sends as custom messages, which `trtc-sdk-v5` does not type.
-import { fieldAt, findWrongField, parseJson, type Shape } from "../shared/fields.js";
+import { fieldAt, findWrongField, parseJson, type Shape } from "../../core/shape.js";
 import type { Reporter } from "../shared/report.js";
 
 /** The `cmdId` of everything that the bot sends. */

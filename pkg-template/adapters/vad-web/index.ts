@@ -1,3 +1,3 @@
-export type { Transcribe, TranscriptionRequest } from "../shared/transcribe.js";
+export type { Transcribe, TranscriptionRequest } from "../../listen/types.js";
 export type { DetectorOptions } from "./detector.js";
 export { createRecognition, type RecognitionConfig } from "./recognition.js";

@@ -1,10 +1,10 @@
 import { requireOption } from "../../core/config.js";
+import { checkConfig } from "../../core/shape.js";
 import { holdMicrophone } from "../../listen/microphone.js";
 import { runListener } from "../../listen/run.js";
 import { createTurns } from "../../listen/turns.js";
 import type { ListeningConfig } from "../../listen/types.js";
 import type { RecognitionPort } from "../../voice/ports.js";
-import { checkConfig } from "../shared/fields.js";
 import { type DetectorOptions, startDetector } from "./detector.js";
 
 /** How to listen. */

@@ -29,7 +29,7 @@ export interface Lookup {
 }
 
 /** What a host lends to one commit. */
-export interface Reading {
+export interface CommitContext {
   conversationId: string;
   settings: Settings;
   now: number;
@@ -62,11 +62,11 @@ export interface Verdict {
   rejected?: Rejection;
 }
 
-export type Commit = Reading & { changes: Changes };
+export type Commit = CommitContext & { changes: Changes };
 
-export function beginCommit(reading: Reading, { drafted, outgoing }: ReplyInProgress): Commit {
+export function beginCommit(context: CommitContext, { drafted, outgoing }: ReplyInProgress): Commit {
   const changes = { drafted, outgoing, added: [], amended: [], pieces: [], erased: [], jobs: [], audit: [] };
-  return { ...reading, changes };
+  return { ...context, changes };
 }
 
 /** A message as this commit has left it so far. */

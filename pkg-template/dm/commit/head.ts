@@ -88,8 +88,8 @@ function attempt(request: CommitRequest, read: Lookup, options: Options, setting
   );
   return once(loaded, (store) => {
     const dispatch = (event: unknown) => apply(store, event, now);
-    const reading = { conversationId, settings, now, store, dispatch, read, messageCount, isAudited: true };
-    const begun = beginCommit(reading, head ?? {});
+    const context = { conversationId, settings, now, store, dispatch, read, messageCount, isAudited: true };
+    const begun = beginCommit(context, head ?? {});
     if (store.nextDeadline() <= now) follow(begun, { type: "TICK", at: now });
     const verdict = input ? take(begun, input, actor) : { effects: [] };
     const { drafted, outgoing, ...changes } = begun.changes;

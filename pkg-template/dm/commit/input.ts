@@ -32,7 +32,7 @@ export type Input =
 
 export type InputOf<Kind extends Input["kind"]> = Extract<Input, { kind: Kind }>;
 
-type MessageEvent = Record<"type" | "messageId" | "agentId" | "agentLabel" | "text", string> &
+type EventFields = Record<"type" | "messageId" | "agentId" | "agentLabel" | "text", string> &
   Content & {
     tags?: string[];
     requiresHuman?: boolean;
@@ -93,12 +93,12 @@ export function namedMessageId(input: Input): string | undefined {
 }
 
 /** Reads each field once, so that a getter cannot show the checks one value and the reducer another. */
-function copyIfAboutMessage(event: ConversationEvent): MessageEvent | undefined {
+function copyIfAboutMessage(event: ConversationEvent): EventFields | undefined {
   try {
     const { type } = event;
     if (!AUTHORS.has(type) && !NAMING_A_MESSAGE.includes(type) && !OF_A_CALL.includes(type)) return undefined;
-    const { messageId, agentId, agentLabel, requiresHuman, epoch, at, by } = event as MessageEvent;
-    const { text, attachments, metadata, tags, author, revision, report, callId } = event as MessageEvent;
+    const { messageId, agentId, agentLabel, requiresHuman, epoch, at, by } = event as EventFields;
+    const { text, attachments, metadata, tags, author, revision, report, callId } = event as EventFields;
     const content = { text, attachments, metadata, tags, author, revision, report, callId };
     return { type, messageId, agentId, agentLabel, requiresHuman, epoch, at, by, ...content };
   } catch {
@@ -169,7 +169,7 @@ function requireOwnId(messageId: string): void {
 }
 
 /** An event of a call's device, or an answer to a confirmation, which brings its words if it was spoken. */
-function callInput({ type, callId, report, at, by, ...words }: MessageEvent, settings: Settings): EventInput {
+function callInput({ type, callId, report, at, by, ...words }: EventFields, settings: Settings): EventInput {
   const problem = "cannot start in a conversation with a chat port, whose service carries the replies as text";
   requireField(type !== "CALL_STARTED" || !settings.chat, "a call", problem);
   const input: EventInput = { kind: "event", event: { type, callId, report, at, by } as Event, report };
@@ -182,7 +182,7 @@ function callInput({ type, callId, report, at, by, ...words }: MessageEvent, set
   };
 }
 
-function needsPerson(text: string, event: MessageEvent, conversationId: string, settings: Settings): boolean {
+function needsPerson(text: string, event: EventFields, conversationId: string, settings: Settings): boolean {
   const { requiresHuman: isFlagged = false, tags = [] } = event;
   requireField(typeof isFlagged === "boolean", "requiresHuman", "must be true or false");
   if (requiresHuman({ text, tags }, settings.rules) || isFlagged) return true;

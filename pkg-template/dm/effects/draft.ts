@@ -1,9 +1,9 @@
 // The AI's reply, up to its approval.
-import { FloorkeeperError, requireField } from "../../core/error.js";
+import { FloorkeeperError, MAX_TEXT, requireField, requireWithin } from "../../core/error.js";
 import type { ToolRequest } from "../../core/tools.js";
 import type { ModerationVerdict } from "../../generated/dm.js";
 import type { EventInput, Input } from "../commit/input.js";
-import { contentOf, MAX_TEXT, readContent, readOptionalText, readQueue, wellFormed } from "../content.js";
+import { contentOf, readContent, readOptionalText, readQueue, wellFormed } from "../content.js";
 import { compact } from "../message.js";
 import type { DraftItem, DraftResult, ModelMessage } from "../ports.js";
 import type { Event } from "../types.js";
@@ -13,16 +13,16 @@ import { Pieces } from "./pieces.js";
 import { answer, ask, type Run } from "./run.js";
 import { Tools } from "./tools.js";
 
-type Turn = { epoch: number; turnId: string };
-type Answer = Partial<DraftResult>;
+type ReplyKey = { epoch: number; turnId: string };
+type Drafted = Partial<DraftResult>;
 
 const MAX_CALLS = 100;
 /** Ends a stream that yields empty items without ever waiting, which would keep every timer from firing. */
 const MAX_ITEMS = 1_000_000;
 
-export const failedDraft = ({ epoch, turnId }: Turn): Input => answer({ type: "AI_FAILED", epoch, turnId });
+export const failedDraft = ({ epoch, turnId }: ReplyKey): Input => answer({ type: "AI_FAILED", epoch, turnId });
 
-export function unreviewed({ epoch, turnId }: Turn, reason: ModerationVerdict = "unavailable"): Input {
+export function unreviewed({ epoch, turnId }: ReplyKey, reason: ModerationVerdict = "unavailable"): Input {
   return answer({ type: "MODERATION_REJECTED", epoch, turnId, reason });
 }
 
@@ -68,7 +68,7 @@ async function askModel(
     tools: job.noTools ? [] : tools.definitions,
     stream: pieces.isStreamed,
   });
-  const result: Answer | undefined = isStream(given) ? await readStream(given, pieces) : (given ?? {});
+  const result: Drafted | undefined = isStream(given) ? await readStream(given, pieces) : (given ?? {});
   if (!result) return undefined;
   const { epoch, turnId } = job;
   const { calls = [], silent, handOff, recommendHuman, ...draft } = result;
@@ -98,14 +98,13 @@ const isStream = (given: unknown): given is AsyncIterable<DraftItem> => Symbol.a
 
 function requireCalls(calls: readonly ToolRequest[]): void {
   requireField(Array.isArray(calls), "calls", "must be an array");
-  if (calls.length > MAX_CALLS)
-    throw new FloorkeeperError("limit_exceeded", "calls", `has more than ${MAX_CALLS} items`);
+  requireWithin(calls.length, MAX_CALLS, "calls", "items");
 }
 
 /** Reads a stream to its end, or gives nothing if it is no longer wanted. The answer's `text` is what `pieces` has not yet passed on. */
-async function readStream(items: AsyncIterable<DraftItem>, pieces: Pieces): Promise<Answer | undefined> {
+async function readStream(items: AsyncIterable<DraftItem>, pieces: Pieces): Promise<Drafted | undefined> {
   const calls: ToolRequest[] = [];
-  let ending: Answer = {};
+  let ending: Drafted = {};
   let [length, count] = [0, 0];
   for await (const item of items) {
     if (pieces.isUnwanted) return undefined;
@@ -134,7 +133,7 @@ async function readStream(items: AsyncIterable<DraftItem>, pieces: Pieces): Prom
   return { ...ending, calls, text: await pieces.finish() };
 }
 
-function readDraft({ epoch, turnId }: Turn, draft: Answer): EventInput {
+function readDraft({ epoch, turnId }: ReplyKey, draft: Drafted): EventInput {
   const { text, ...drafted } = readContent(draft);
   return withContent(
     compact({ type: "AI_DRAFTED", epoch, turnId, text, attached: drafted.attachments && true }),
@@ -142,7 +141,7 @@ function readDraft({ epoch, turnId }: Turn, draft: Answer): EventInput {
   );
 }
 
-function readHandOff({ epoch, turnId }: Turn, { handOff, attachments, metadata }: Answer): EventInput {
+function readHandOff({ epoch, turnId }: ReplyKey, { handOff, attachments, metadata }: Drafted): EventInput {
   // A model's structured output has `null` for what it leaves out.
   const { text: say, ...drafted } = readContent({ attachments, metadata, text: handOff?.say ?? "" });
   const summary = readOptionalText(handOff?.summary ?? undefined, "handOff.summary");
@@ -150,7 +149,7 @@ function readHandOff({ epoch, turnId }: Turn, { handOff, attachments, metadata }
   return withContent({ type: "AI_HANDED_OFF", epoch, turnId, say, summary, queue }, drafted);
 }
 
-function withContent(event: Event, drafted: Answer): EventInput {
+function withContent(event: Event, drafted: Drafted): EventInput {
   return { kind: "event", event, drafted: Object.keys(drafted).length > 0 ? drafted : undefined };
 }
 

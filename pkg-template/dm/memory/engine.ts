@@ -30,10 +30,10 @@ export class OwnInput {
 }
 
 /** A plain store with no transcript has no changes. */
-export type Committed = Verdict & { changes?: Changes };
+export type EngineOutcome = Verdict & { changes?: Changes };
 
 export interface ConversationEngine
-  extends Engine<ConversationEvent | OwnInput, Committed, ConversationView, ConversationSnapshot> {
+  extends Engine<ConversationEvent | OwnInput, EngineOutcome, ConversationView, ConversationSnapshot> {
   conversationId: string;
   store: DmStore;
   transcript: Transcript;
@@ -108,7 +108,7 @@ export function createEngine(config: EngineConfig, settings: Settings): Conversa
     isAudited: settings.isObserved,
   };
 
-  function dispatch(given: ConversationEvent | OwnInput, now: number): Committed {
+  function dispatch(given: ConversationEvent | OwnInput, now: number): EngineOutcome {
     const input = given instanceof OwnInput ? given.input : eventInput(given, conversationId, settings);
     if (input.kind === "event") {
       engine.keepsTranscript ||= input.message !== undefined;

@@ -1,5 +1,5 @@
 // Follows one conversation on a request of its own, and keeps its owner's lease.
-import { newId } from "../actions.js";
+import { newId } from "../../core/data.js";
 import { renewalDue } from "../pure.js";
 import type { State } from "../types.js";
 import type { ConnectConfig, RemoteConversation } from "./api.js";

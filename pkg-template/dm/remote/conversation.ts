@@ -1,6 +1,8 @@
 // One remote conversation: its link, replica, outbox and view, and the methods that an app calls. `connect` or an inbox
 // polls for it.
-import { type Act as ActOn, createCallLine, messageActions, newId, userActions, written } from "../actions.js";
+
+import { newId } from "../../core/data.js";
+import { type Act, createCallLine, messageActions, userActions, written } from "../actions.js";
 import type { ConversationEvent, MessageToSend } from "../api.js";
 import { compact } from "../message.js";
 import { initialState } from "../pure.js";
@@ -23,12 +25,12 @@ interface Follower extends Partial<ReplicaListener> {
   carrier?: Link;
 }
 
-type Act = (commandFor: (view: RemoteView) => Command) => Promise<RemoteResult>;
+type RemoteAct = (commandFor: (view: RemoteView) => Command) => Promise<RemoteResult>;
 
 /** The server puts the authenticated agent's id in its place. */
 const agentId = "self";
 
-function agentActions(act: Act) {
+function agentActions(act: RemoteAct) {
   const asAgent = (type: Command["type"], fields?: object) =>
     act(({ epoch }) => ({ ...fields, type, agentId, epoch }) as Command);
   const write = (type: Command["type"]) => (message: string | MessageToSend) =>
@@ -117,7 +119,7 @@ export class Remote {
   }
 
   private methods(): RemoteConversation {
-    const act: Act = (commandFor) => this.act(commandFor);
+    const act: RemoteAct = (commandFor) => this.act(commandFor);
     const call = createCallLine(act, (report) => this.signals.report(report));
     const onMessages = messageActions(act);
     return {
@@ -171,7 +173,7 @@ export class Remote {
    * Writes an unsent message anew. It keeps its id, so that it cannot be stored twice. Words that were spoken go as
    * typed, because their turn is over, and under a new id if the turn's first words were stored.
    */
-  private retry(unsentId: string, act: ActOn<Promise<RemoteResult>>): Promise<RemoteResult> {
+  private retry(unsentId: string, act: Act<Promise<RemoteResult>>): Promise<RemoteResult> {
     const entry = this.unsent(unsentId);
     if (!entry) return Promise.resolve({});
     const isRevision = this.replicator.replica.get(unsentId) !== undefined;

@@ -14,7 +14,7 @@ const UNITS_PER_MS = 2;
 export type ClientSettings = ClientConfig & { clock: Clock };
 
 /** One request. With a `body` it is a POST. */
-export interface Call {
+export interface RouteCall {
   route: string;
   query: Record<string, string | number | undefined>;
   body?: object;
@@ -69,7 +69,7 @@ const headersOf = async ({ headers = {} }: Endpoint) => (typeof headers === "fun
 /** The headers that a request would carry now, as text to compare. */
 export const credentialsOf = async (endpoint: Endpoint) => JSON.stringify(await headersOf(endpoint));
 
-function addressOf({ url }: Endpoint, { route, query }: Call): string {
+function addressOf({ url }: Endpoint, { route, query }: RouteCall): string {
   const pairs = Object.entries({ ...query, protocol: PROTOCOL }).filter(([, value]) => value !== undefined);
   const search = pairs.map(([name, value]) => `${name}=${encodeURIComponent(value as string | number)}`).join("&");
   return `${url.replace(/\/$/, "")}/${route}?${search}`;
@@ -105,7 +105,7 @@ function interpret(status: number, text: string, proof: string): unknown {
 }
 
 /** Throws a `Refusal` if the handler turned the request down, and an `Outage` for any other failure. */
-export async function request<Answer>(settings: ClientSettings, call: Call, attempt: Attempt): Promise<Answer> {
+export async function request<Answer>(settings: ClientSettings, call: RouteCall, attempt: Attempt): Promise<Answer> {
   const { clock, fetch: send = fetch } = settings;
   const { signal, patience = 1, onCredentials } = attempt;
   const body = call.body && JSON.stringify(call.body);

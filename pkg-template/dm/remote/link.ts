@@ -4,7 +4,7 @@ import { FloorkeeperError } from "../../core/error.js";
 import { backOffMs, sleep, within } from "../../core/wait.js";
 import { compact } from "../message.js";
 import type { ConnectionView, FailureCause } from "./api.js";
-import { type Call, type ClientSettings, credentialsOf, Outage, request } from "./http.js";
+import { type ClientSettings, credentialsOf, Outage, type RouteCall, request } from "./http.js";
 import { LONGEST_POLL_MS, Refusal, type Self } from "./protocol.js";
 import { pollInterval, takeSlot } from "./tabs.js";
 
@@ -136,7 +136,10 @@ export class Link {
   }
 
   /** Asks until the server answers. `prepare` makes each attempt's call. */
-  ask<Answer extends { self: Self }>(kind: RequestKind, prepare: () => Call | Promise<Call>): Promise<Answer> {
+  ask<Answer extends { self: Self }>(
+    kind: RequestKind,
+    prepare: () => RouteCall | Promise<RouteCall>,
+  ): Promise<Answer> {
     return this.persist(kind, async (signal, failures) => {
       const wantsHold = kind === "poll" && this.isLive && this.signIn.isConfirmed;
       const needsSlot = wantsHold && !this.isInCall;
@@ -155,7 +158,7 @@ export class Link {
   }
 
   /** Makes one short attempt. If that is answered during an outage, the requests that pause are made at once. */
-  async askOnce<Answer extends { self: Self }>(call: Call): Promise<Answer> {
+  async askOnce<Answer extends { self: Self }>(call: RouteCall): Promise<Answer> {
     if (this.ending) throw this.ending;
     const attempt = (signal: AbortSignal) => this.attempt<Answer>(call, signal);
     const answer = await within(this.settings.clock, SINGLE_ATTEMPT_MS, this.actions.signal, attempt);
@@ -163,7 +166,11 @@ export class Link {
     return answer;
   }
 
-  private async attempt<Answer extends { self: Self }>(call: Call, signal: AbortSignal, patience = 1): Promise<Answer> {
+  private async attempt<Answer extends { self: Self }>(
+    call: RouteCall,
+    signal: AbortSignal,
+    patience = 1,
+  ): Promise<Answer> {
     let credentials = "";
     const onCredentials = (carried: string) => {
       credentials = carried;

@@ -1,7 +1,8 @@
 // What was done in one conversation and the server has not taken: the actions that are to leave, and the messages that
 // it turned down. The outbox keeps them in order, and in step with a storage that other tabs and people share.
+
+import { newId } from "../../core/data.js";
 import { logError } from "../../core/report.js";
-import { newId } from "../actions.js";
 import { adopted, type Entry, isOptOut, isWorthStoring } from "./entry.js";
 import type { ClientSettings } from "./http.js";
 import type { Command } from "./protocol.js";

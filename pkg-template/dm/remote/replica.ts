@@ -5,7 +5,7 @@ import type { StatusCode, View } from "../../generated/dm.js";
 import type { Message, StoredMessage } from "../message.js";
 import { createTranscript, type Transcript } from "../transcript.js";
 import type { State } from "../types.js";
-import { type Call, type ClientSettings, Outage, request } from "./http.js";
+import { type ClientSettings, Outage, type RouteCall, request } from "./http.js";
 import { type Link, nameOf, type RequestKind } from "./link.js";
 import type { Answer, Cursor, EventRequest, Page, Refusal, Self, Update } from "./protocol.js";
 
@@ -173,7 +173,7 @@ export class Replicator {
   }
 
   /** An event of another `instance` goes with that one, because only the server knows which of the two is the dead one. */
-  private callOf(body?: EventRequest, instance?: string): Call {
+  private callOf(body?: EventRequest, instance?: string): RouteCall {
     const { cursor } = this.replica;
     const seen = instance === undefined || instance === cursor.instance ? cursor : { instance };
     return { route: body ? "events" : "updates", query: { conversationId: this.conversationId, ...seen }, body };

@@ -1,6 +1,7 @@
 // Sends a conversation's outbox: one entry at a time, in order, and only under the name of whoever made it.
+
+import { newId } from "../../core/data.js";
 import { within } from "../../core/wait.js";
-import { newId } from "../actions.js";
 import { type Attachment, compact } from "../message.js";
 import { view } from "../pure.js";
 import type { State } from "../types.js";

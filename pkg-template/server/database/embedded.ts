@@ -1,7 +1,8 @@
 // PGlite, in memory or in a folder that only this authority has open. The folder's lock is a listening socket in it: a
 // socket stops answering when its process dies, and it answers across containers, where a process id would mean nothing.
+
+import { newId } from "../../core/data.js";
 import { FloorkeeperError } from "../../core/error.js";
-import { newId } from "../../dm/actions.js";
 import { type Database, missingPackage } from "./driver.js";
 
 const PGLITE = "@electric-sql/pglite";

@@ -39,7 +39,7 @@ export interface Wanted {
   rate?: { counter: string; most: number; now: number };
 }
 
-export interface Lookup {
+export interface LoadResult {
   row?: Loaded;
   /** There is no row, and the user of a deleted conversation with this id had opted out. */
   optedOut?: boolean;
@@ -59,7 +59,7 @@ export interface NewJob {
 }
 
 /** What one commit writes. */
-export interface Changes {
+export interface RowChanges {
   version: number;
   head: StoredHead;
   deadline: number | null;
@@ -83,7 +83,7 @@ export interface Changes {
 const json = (value: unknown) => JSON.stringify(value);
 
 /** What `commit_conversation` takes. Each document travels as text, because `jsonb` cannot hold every string. */
-function toColumns(changes: Changes, holder: string, until: number) {
+function toColumns(changes: RowChanges, holder: string, until: number) {
   const { head, owner, added, amended, pieces, audit, jobs, request, finished, erasedJobs, ...plain } = changes;
   const { mode, queue = "", optedOut = false, readMarks = [] } = head.state;
   const messages = [...amended, ...added];
@@ -129,8 +129,11 @@ export function createConversationQueries(
   heldUntil: () => number,
 ) {
   return {
-    async load({ conversationId, messageId, requestId, withJobs, rate }: Wanted, isRequest: boolean): Promise<Lookup> {
-      const [answer] = await (isRequest ? request : ongoing)<{ found: Lookup }>(
+    async load(
+      { conversationId, messageId, requestId, withJobs, rate }: Wanted,
+      isRequest: boolean,
+    ): Promise<LoadResult> {
+      const [answer] = await (isRequest ? request : ongoing)<{ found: LoadResult }>(
         `select ${schema}.load_conversation($1, $2, $3, $4, $5, $6, $7) as found`,
         escaped(conversationId),
         messageId ? escaped(messageId) : null,
@@ -152,7 +155,7 @@ export function createConversationQueries(
      * The compare-and-set. All is written or nothing, so a message cannot commit under an epoch other than the one that
      * admitted it. Gives the instance, or nothing if another writer came first.
      */
-    async commit(id: string, read: Loaded | undefined, changes: Changes): Promise<string | undefined> {
+    async commit(id: string, read: Loaded | undefined, changes: RowChanges): Promise<string | undefined> {
       const [row] = await ongoing<{ instance: string | null }>(
         `select ${schema}.commit_conversation($1, $2, $3, $4) as instance`,
         escaped(id),

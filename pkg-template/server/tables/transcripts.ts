@@ -16,7 +16,7 @@ import {
 import { timeIn } from "./schema.js";
 
 /** The first `count` messages that changed after a version, or the `count` positions below one. */
-export type Page = { count: number } & ({ since: number } | { before: number });
+export type PageQuery = { count: number } & ({ since: number } | { before: number });
 
 /** A conversation and some of its messages, as of one instant. */
 export interface Paged extends ConversationRow {
@@ -45,7 +45,7 @@ export function createTranscriptQueries({ request, ongoing }: Statements, schema
     `(select position from ${source} where instance = ${instance} order by position desc limit 1)`;
 
   return {
-    async page(id: string, role: "user" | "agent", page: Page): Promise<Paged | undefined> {
+    async page(id: string, role: "user" | "agent", page: PageQuery): Promise<Paged | undefined> {
       const { values, bind } = createBindings();
       const source = messagesFor(role, schema);
       const count = bind(page.count, "integer");

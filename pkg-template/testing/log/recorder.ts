@@ -1,4 +1,4 @@
-import type { Call } from "../../core/binding.js";
+import type { WasmCall } from "../../core/binding.js";
 import { FloorkeeperError } from "../../core/error.js";
 import type { Recorder } from "../../core/record.js";
 import type { Engine } from "../../core/store.js";
@@ -45,7 +45,7 @@ export function createRecorder({ redact = true, write }: RecorderOptions = {}): 
       const own =
         reducer === "dm"
           ? dmRedactor(engine.snapshot as () => State)
-          : voiceRedactor(callWasm as Call<typeof VoiceGlue>, store);
+          : voiceRedactor(callWasm as WasmCall<typeof VoiceGlue>, store);
       const redactor: Redactor<unknown> = redacted ? own : VERBATIM;
       log({ format: LOG_FORMAT, reducer, redacted, state: redactor.state(engine.snapshot()) });
 

@@ -1,4 +1,4 @@
-import type { Call } from "../../core/binding.js";
+import type { WasmCall } from "../../core/binding.js";
 import type * as Glue from "../../generated/voice.js";
 import { DROPPED, type Fields, HIDDEN, hide, type Redactor, withStandIns } from "./redactor.js";
 
@@ -17,7 +17,7 @@ const STAND_INS = {
   recognitionFailure: keepCode,
 };
 
-export function voiceRedactor(call: Call<typeof Glue>, store: Glue.VoiceStore): Redactor<Glue.Session> {
+export function voiceRedactor(call: WasmCall<typeof Glue>, store: Glue.VoiceStore): Redactor<Glue.Session> {
   const { options } = call(() => store.header());
   const utterances = createUtteranceTokens(call, store, options);
   const replies = createReplyMasks(call, store, options);
@@ -87,7 +87,7 @@ function spell(backchannel: number, count: number): string {
 }
 
 /** Stand-ins for what the user said. Each is judged as the utterance was, and has none of its words. */
-function createUtteranceTokens(call: Call<typeof Glue>, store: Glue.VoiceStore, { ignoreEcho }: Glue.Options) {
+function createUtteranceTokens(call: WasmCall<typeof Glue>, store: Glue.VoiceStore, { ignoreEcho }: Glue.Options) {
   /** The tokens so far, for each verdict on a backchannel. */
   const known = new Map<number, Map<number, string>>();
 
@@ -145,7 +145,7 @@ function maskHalf(unit: number): string {
  * Stand-ins for what the model wrote. A delta is logged as the mask of what it added to the draft, so nothing of the
  * text that `speakable` drops reaches the log.
  */
-function createReplyMasks(call: Call<typeof Glue>, store: Glue.VoiceStore, { speakable }: Glue.Options) {
+function createReplyMasks(call: WasmCall<typeof Glue>, store: Glue.VoiceStore, { speakable }: Glue.Options) {
   const writing = new Map<string, LoggedReply>();
 
   /** Masks what the turn's draft has gained. */
