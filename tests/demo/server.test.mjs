@@ -29,8 +29,24 @@ const { open, urlOf } = runDemo(async () => {
 });
 
 test("the page streams from a configured model, an interruption reaches it, and the key stays behind", async (t) => {
-  const received = [];
-  const prepare = (page) => page.on("response", (response) => received.push(response.text().catch(() => "")));
+  // Chromium does not keep a body that the page reads as a stream, so the page copies all that it fetches.
+  const prepare = (page) =>
+    page.addInitScript(() => {
+      const send = fetch;
+      const received = [];
+      globalThis.received = received;
+      globalThis.fetch = async (...request) => {
+        const response = await send(...request);
+        received.push([...response.headers].join());
+        const keep = new WritableStream({ write: (text) => received.push(text) });
+        response
+          .clone()
+          .body?.pipeThrough(new TextDecoderStream())
+          .pipeTo(keep)
+          .catch(() => {});
+        return response;
+      };
+    });
   const page = await open(t, "?page=voice", { prepare });
   await page.getByText("Model: small").waitFor();
   await type(page, "Hello");
@@ -47,7 +63,8 @@ test("the page streams from a configured model, an interruption reaches it, and 
     ["Hello", "First part.", "Fail"],
   );
   await page.locator("tbody").getByText(headers["x-client-request-id"], { exact: true }).first().waitFor();
-  assert.ok(received.length >= 6 && !(await Promise.all(received)).join().includes(KEY));
+  const received = await page.evaluate(() => globalThis.received.join(""));
+  assert.ok(received.includes("First part.") && !received.includes(KEY));
 });
 
 test("a turn that is too long for the model fails with that cause, and the next turn works", async (t) => {
