@@ -2,11 +2,12 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { root, run } from "../scripts/lib/run.mjs";
-import { nodeTests, runSteps } from "../scripts/lib/steps.mjs";
+import { nodeTests, runSteps, startInBackground } from "../scripts/lib/steps.mjs";
 import {
   ensureChromedriver,
   ensureChromium,
   ensureProviders,
+  ensureRust,
   ensureRustLinters,
   ensureWasmBindgen,
   ensureWasmPack,
@@ -16,31 +17,24 @@ import { ensureSynapse } from "../scripts/services/synapse.mjs";
 import { ensureExample } from "./support/hermes.mjs";
 import { writeWebdriverConfig } from "./support/webdriver.mjs";
 
-const quick = {
-  lint() {
-    ensureRustLinters();
-    run("cargo", ["fmt", "--check", "--all"]);
-    run("cargo", ["clippy", "--locked", "--workspace", "--all-targets", "--features=listen", "--", "-Dwarnings"]);
-    run("cargo", [
-      "clippy",
-      "--locked",
-      "--all-targets",
-      "--all-features",
-      `--target=${WASM_TARGET}`,
-      "--",
-      "-Dwarnings",
-    ]);
-    run("cargo", ["fmt", "--check", "--all", "--manifest-path=verify/Cargo.toml"]);
-    run("cargo", ["clippy", "--locked", "--manifest-path=verify/Cargo.toml", "--", "-Dwarnings"]);
-    run("biome", ["ci", "--error-on-warnings"]);
-  },
+const clippy = (...args) => run("cargo", ["clippy", "--locked", ...args, "--", "-Dwarnings"]);
 
-  types() {
-    for (const project of ["scripts", "tests/types", "www", "examples"]) run("tsc", ["--project", project]);
+/** These need only the crate, and spend their time compiling. */
+const rust = {
+  clippy() {
+    ensureRustLinters();
+    clippy("--workspace", "--all-targets", "--features=listen");
+    clippy("--all-targets", "--all-features", `--target=${WASM_TARGET}`);
+    // With the model checker's own profile, its macros are compiled once.
+    clippy("--manifest-path=verify/Cargo.toml", "--release");
   },
 
   rust() {
     run("cargo", ["test", "--locked", "--features=listen"], { stdio: "inherit" });
+  },
+
+  model() {
+    run(process.execPath, ["scripts/model-check.mjs", "quick"], { stdio: "inherit" });
   },
 
   wasm() {
@@ -59,9 +53,18 @@ const quick = {
       stdio: "inherit",
     });
   },
+};
 
-  model() {
-    run(process.execPath, ["scripts/model-check.mjs", "quick"], { stdio: "inherit" });
+const quick = {
+  lint() {
+    ensureRustLinters();
+    run("cargo", ["fmt", "--check", "--all"]);
+    run("cargo", ["fmt", "--check", "--all", "--manifest-path=verify/Cargo.toml"]);
+    run("biome", ["ci", "--error-on-warnings"]);
+  },
+
+  types() {
+    for (const project of ["scripts", "tests/types", "www", "examples"]) run("tsc", ["--project", project]);
   },
 
   adapters() {
@@ -125,4 +128,16 @@ for (const folder of readdirSync(join(root, "tests")).filter((name) => !name.inc
 }
 
 const [kind, ...names] = process.argv.slice(2);
-await runSteps({ quick, slow }[kind], names);
+ensureRust();
+if (kind === "slow") {
+  await runSteps(slow, names);
+} else if (names.length > 0) {
+  await runSteps({ ...rust, ...quick }, names, { build: !names.every((name) => name in rust) });
+} else {
+  // Both halves need these, and two installs at once would collide.
+  ensureRustLinters();
+  ensureChromium();
+  ensureChromedriver();
+  const background = startInBackground(["tests/run.mjs", "quick", ...Object.keys(rust)]);
+  await runSteps({ ...quick, background }, []);
+}

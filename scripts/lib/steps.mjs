@@ -1,6 +1,8 @@
 // What the commands with named steps share.
-import { readdirSync } from "node:fs";
-import { availableParallelism } from "node:os";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdirSync, openSync, readdirSync, readFileSync } from "node:fs";
+import { availableParallelism, constants, setPriority } from "node:os";
 import { join } from "node:path";
 import { fail, progress, root, run } from "./run.mjs";
 
@@ -13,13 +15,34 @@ export function nodeTests(folder, { alone = false } = {}) {
   run(process.execPath, [...flags, ...files.map((file) => join(path, file))], { stdio: "inherit" });
 }
 
-/** Builds, then runs the steps named on the command line, or all of them. @param {Record<string, () => unknown>} steps */
-export async function runSteps(steps, names = process.argv.slice(2)) {
+/**
+ * Starts a script at the lowest priority, so that it takes only the time in which other steps wait for a timer or a
+ * browser. Gives the step that waits for its end, and shows its output.
+ * @param {string[]} args
+ */
+export function startInBackground(args) {
+  mkdirSync(join(root, "target"), { recursive: true });
+  const log = join(root, "target/background.log");
+  const output = openSync(log, "w");
+  const child = spawn(process.execPath, args, { cwd: root, stdio: ["ignore", output, output] });
+  if (child.pid) setPriority(child.pid, constants.priority.PRIORITY_LOW);
+  process.on("exit", () => child.kill());
+  const exited = once(child, "exit");
+  return async () => {
+    const [code] = await exited;
+    // A step that fails ends the process, which would cut off a write that is still under way.
+    await new Promise((resolve) => process.stderr.write(readFileSync(log), resolve));
+    process.exitCode = code === 0 ? 0 : 1;
+  };
+}
+
+/** Builds the package, unless `build` is off. Then runs the named steps, or all. @param {Record<string, () => unknown>} steps */
+export async function runSteps(steps, names = process.argv.slice(2), { build = true } = {}) {
   const chosen = names.length > 0 ? names : Object.keys(steps);
   const unknown = chosen.find((name) => !Object.hasOwn(steps, name));
   if (unknown) fail(`There is no step "${unknown}". The steps are: ${Object.keys(steps).join(", ")}`);
 
-  const passed = [await timed("build", () => import("../build.mjs"))];
+  const passed = build ? [await timed("build", () => import("../build.mjs"))] : [];
   for (const name of chosen) passed.push(await timed(name, () => steps[name]?.()));
   progress(`Passed: ${passed.join(", ")}`);
 }
