@@ -93,6 +93,6 @@ pub(super) fn word_before(text: &[u16], end: usize) -> &[u16] {
 
 /// Whether `word`, in any letter case, is in a list of lower-case words with spaces between them.
 pub(super) fn is_listed(list: &str, word: &[u16]) -> bool {
-    let letters = || word.iter().map(|&unit| lowercase(as_char(unit)));
-    list.split(' ').any(|listed| listed.chars().eq(letters()))
+    let word: String = word.iter().map(|&unit| lowercase(as_char(unit))).collect();
+    list.as_bytes().split(|&byte| byte == b' ').any(|listed| listed == word.as_bytes())
 }

@@ -67,9 +67,15 @@ fn rewrite(cursor: &Cursor, draft: &[u16]) -> Option<Rewrite> {
         '\\' => markdown::escape(cursor),
         _ if is_space(c) && is_left_over(cursor, draft) => Some(Rewrite::Drop(1)),
         ' ' | '|' => markdown::table(cursor, draft),
+        'a'..='z' | 'A'..='Z' => Some(Rewrite::Keep(letters(cursor))),
         _ if c.is_ascii() => Some(Rewrite::Keep(1)),
         _ => emoji::rewrite(cursor, draft),
     }
+}
+
+/// How many ASCII letters stand at the cursor. No rule starts inside a word, so they are kept in one step.
+fn letters(cursor: &Cursor) -> usize {
+    cursor.rest().iter().take_while(|&&unit| utf16::as_char(unit).is_ascii_alphabetic()).count()
 }
 
 /// Whether the white space at the cursor only set off something that was dropped.

@@ -130,7 +130,9 @@ impl Turns {
     pub fn find(&self, id: &str) -> Option<Slot> {
         // Nearly every look-up is for the last turn, or for the one that it speaks over.
         let mut recent = (0..self.loaded.len()).rev().take(2);
-        recent.find(|&slot| *self.loaded[slot].id == *id).or_else(|| self.by_id.get(id).copied())
+        // An id that came from a turn shares its bytes, which spares comparing them.
+        let is_named = |own: &str| std::ptr::eq(own, id) || own == id;
+        recent.find(|&slot| is_named(&self.loaded[slot].id)).or_else(|| self.by_id.get(id).copied())
     }
 
     pub fn named(&self, id: Option<&Id>) -> Option<&Turn> {

@@ -34,7 +34,7 @@ pub(crate) fn real_words(text: &str, evidence: &Evidence) -> String {
 }
 
 pub(crate) fn is_only_tags(text: &str) -> bool {
-    text.contains(|c| closer_of(c).is_some())
+    text.chars().any(|c| closer_of(c).is_some())
         && !is_blank(text)
         && real_words(text, &Evidence::default()).is_empty()
 }
