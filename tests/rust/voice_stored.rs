@@ -1,5 +1,6 @@
 //! A stored session that breaks an invariant is refused, with the field at fault.
 
+use crate::cases::Target;
 use crate::native::Voice;
 use crate::portable_test;
 use crate::stored::{assert_refusals, patched};
@@ -102,6 +103,23 @@ fn a_dismissed_utterance_holds_nothing() {
     ];
     let rows = patches.map(|patch| (json!({ "turns": { "t": patch } }), "turns.t.utterance "));
     assert_refusals(&Voice, &valid, &rows);
+}
+
+#[portable_test]
+fn a_stored_utterance_cannot_commit_blank_words() {
+    let holding =
+        |text| json!({ "utterance": { "stage": "held", "segments": [{ "text": text }] } });
+    assert_turn_refusals(
+        json!({ "phase": "listening", "partialText": "Hi" }),
+        &[
+            (holding("Hi"), "valid"),
+            (holding(" "), "utterance"),
+            (json!({ "utterance": { "stage": "asked" } }), "utterance"),
+        ],
+    );
+    let blank = json!({ "phase": "listening", "utterance": { "segments": [{ "text": " " }] } });
+    let ended = Voice.step(&session(blank), &json!({ "type": "USER_SAID_NOTHING", "turnId": "t" }));
+    assert_eq!(ended.unwrap().state["turns"]["t"]["userText"], Value::Null);
 }
 
 #[portable_test]

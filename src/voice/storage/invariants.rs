@@ -85,7 +85,9 @@ impl Turn {
             UtteranceStage::Presumed | UtteranceStage::Talking if self.may_be_added_to() => {
                 self.utterance.segments.is_empty()
             }
-            _ if self.utterance.is_held() => listening && self.has_partial(),
+            _ if self.utterance.is_held() => {
+                listening && self.has_partial() && !is_blank(&self.utterance.words())
+            }
             _ => listening || is_default(&self.utterance),
         };
         invariant(fits, "utterance", WRONG_PHASE)?;

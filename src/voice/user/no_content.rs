@@ -4,6 +4,7 @@ use super::invented::is_only_tags;
 use crate::Utf16;
 use crate::prose::sentence::closing_question;
 use crate::prose::words::{self, Match};
+use crate::text::is_blank;
 use crate::voice::options::{BargeIn, Options};
 use crate::voice::state::turn::{Phase, Turn};
 use crate::voice::state::utterance::{Utterance, UtteranceStage};
@@ -64,7 +65,7 @@ impl Step<'_> {
     pub(crate) fn set_aside(&mut self, slot: Slot, words: &str) -> bool {
         let is_backchannel = self.backchannel(slot, words) == Match::Whole;
         let question = self.question_under(slot).filter(|_| is_backchannel);
-        if words.is_empty()
+        if is_blank(words)
             || (is_backchannel && !matches!(question, Some(Phase::Speaking | Phase::Complete)))
         {
             self.dismiss(slot);
