@@ -29,11 +29,6 @@ fn eval(source: &str) -> JsValue {
     js_sys::eval(source).unwrap()
 }
 
-fn outcome(state: Value, applied: &Value) -> Outcome {
-    let effects = applied.get("effects").cloned().unwrap_or(json!([]));
-    Outcome { state, effects, rejected: applied["rejected"].clone() }
-}
-
 struct Voice;
 
 impl Voice {
@@ -72,7 +67,7 @@ impl Target for Voice {
             [&pure[0], &pure[1], &merged["turns"]],
             [&applied, &after["floor"], &after["turns"]]
         );
-        Ok(outcome(after, &applied))
+        Ok(Outcome { state: after, applied })
     }
 
     fn restore(&self, state: &Value) -> Result<Value, String> {
@@ -106,7 +101,7 @@ impl Target for Dm {
     fn step(&self, state: &Value, event: &Value) -> Stepped {
         let store = Self::load(state)?;
         let applied = from_js(store.dispatch(&to_js(event), &ABSENT).map_err(code)?);
-        Ok(outcome(from_js(store.snapshot()), &applied))
+        Ok(Outcome { state: from_js(store.snapshot()), applied })
     }
 
     fn restore(&self, state: &Value) -> Result<Value, String> {

@@ -7,8 +7,8 @@ pub type Stepped = Result<Outcome, String>;
 
 pub struct Outcome {
     pub state: Value,
-    pub effects: Value,
-    pub rejected: Value,
+    /// The effects, any rejection, and what else the reducer says of the event.
+    pub applied: Value,
 }
 
 /// One way into one reducer, with JSON on both sides.
@@ -67,7 +67,8 @@ fn run_step(
     if let Some(code) = wanted.get("throws") {
         return matches(&json!(stepped.err()), code, "error").map(|()| before);
     }
-    let Outcome { state, effects, rejected } = stepped?;
+    let Outcome { state, applied } = stepped?;
+    let (effects, rejected) = (json!(list(&applied["effects"])), &applied["rejected"]);
     expect(target.restore(&state)? == state, "the state does not restore to itself")?;
     let is_rejected = rejected.is_object();
     expect(is_rejected == wanted.get("rejected").is_some(), &format!("rejected is {rejected}"))?;
@@ -76,7 +77,7 @@ fn run_step(
         matches(&rejected["eventType"], &event["type"], "rejected.eventType")?;
     }
     if wanted["rejected"].is_object() {
-        matches(&rejected, &wanted["rejected"], "rejected")?;
+        matches(rejected, &wanted["rejected"], "rejected")?;
     }
     if let Some(wanted) = wanted.get("effects") {
         let typed = |effect: &Value| match effect {
@@ -84,6 +85,9 @@ fn run_step(
             _ => effect.clone(),
         };
         matches(&effects, &list(wanted).iter().map(typed).collect(), "effects")?;
+    }
+    if let Some(wanted) = wanted.get("outcome") {
+        matches(&applied, wanted, "outcome")?;
     }
     if let Some(wanted) = wanted.get("state") {
         matches(&state, wanted, "state")?;

@@ -9,7 +9,7 @@ use floorkeeper::{Id, Millis, dm};
 use serde_json::{Value, json};
 use std::collections::BTreeSet;
 
-const SEEDS: u64 = 40;
+const SEEDS: u64 = 100;
 const STEPS: usize = 80;
 
 const DRAFTING: &str = "AI_DRAFTED AI_DRAFTED MODERATION_APPROVED MODERATION_APPROVED USER_MESSAGE";
@@ -20,18 +20,48 @@ const RESTING: &str =
 const ANY_TIME: &str = "USER_OPTED_OUT USER_CANCELLED_REPLY REQUEST_HUMAN AI_FAILED AI_RECOMMENDED_HUMAN \
     MODERATION_REJECTED HUMAN_MESSAGE LEASE_RENEWED HUMAN_TRANSFERRED RECOVERED END TICK TICK";
 
-fn dm_event(state: &dm::State, random: &mut Random, now: u32) -> Value {
+const STREAMING: &str = "AI_DELTA AI_DELTA AI_COMPLETED AI_COMPLETED AI_HANDED_OFF AI_ACTIVE AI_STARTED \
+    MODERATION_APPROVED MODERATION_APPROVED MODERATION_APPROVED CALL_REPORTED USER_MESSAGE";
+const CALLING_TOOLS: &str = "TOOL_CONFIRMED TOOL_CONFIRMED TOOL_DECLINED TOOL_FINISHED TOOL_LOST";
+const IN_A_CALL: &str = "CALL_STARTED CALL_REPORTED CALL_REPORTED CALL_ENDED";
+
+/// What the call's device, or one that it has replaced, might report.
+fn report(stored: &Value, random: &mut Random, now: u32) -> Value {
+    let call = &stored["call"];
+    let played = call["replies"].as_array().into_iter().flatten().map(|reply| {
+        json!({ "messageId": reply["messageId"], "heard": random.pick(&[0, 3, 99]), "over": random.one_in(2) })
+    });
+    let played: Vec<Value> = played.collect();
+    let ended_turn = stored.get("spokenTurn").filter(|_| random.one_in(2));
+    let call_id = call["callId"].as_str().unwrap_or("c0");
+    json!({ "callId": call_id, "number": now, "played": played, "endedTurn": ended_turn })
+}
+
+fn dm_event(state: &dm::State, random: &mut Random, now: u32, streams: bool) -> Value {
     let stored = json!(state);
     let kinds = match state.mode() {
-        _ if random.one_in(4) => ANY_TIME,
+        _ if random.one_in(if streams { 12 } else { 4 }) => ANY_TIME,
+        _ if streams && random.one_in(12) => IN_A_CALL,
+        _ if stored["calls"].is_array() && !random.one_in(3) => CALLING_TOOLS,
+        dm::Mode::AiGenerating if streams => STREAMING,
         dm::Mode::AiGenerating | dm::Mode::Moderating => DRAFTING,
         dm::Mode::AiReady if random.one_in(2) => "USER_MESSAGE",
         _ if stored["send"].is_object() && !random.one_in(3) => SENDING,
         _ => RESTING,
     };
     let reply = stored.get("send").filter(|_| kinds == SENDING).unwrap_or(&stored);
-    json!({
-        "type": random.word(kinds),
+    let kind = random.word(kinds);
+    let approval = random.word("user user_or_person read_only granted");
+    let call = json!({ "callId": format!("t{now}"), "name": "refund", "arguments": "{}", "approval": approval });
+    let offset =
+        &stored["writing"][if kind == "MODERATION_APPROVED" { "released" } else { "received" }];
+    let mut event = json!({
+        "type": kind,
+        "offset": offset.as_u64().unwrap_or(0),
+        "unmoderated": random.one_in(2),
+        "calls": vec![call; random.below(2)],
+        "callId": stored["calls"][0]["callId"].as_str().map_or(format!("c{}", now % 3), Into::into),
+        "result": "Done.",
         "epoch": if random.one_in(10) { &stored["restarts"] } else { &reply["epoch"] }.as_u64().unwrap_or(0),
         "turnId": reply["turnId"].as_str().unwrap_or("turn:none"),
         "messageId": stored["unansweredMessageId"].as_str().filter(|_| random.one_in(2)).map_or(format!("m{now}"), Into::into),
@@ -44,7 +74,12 @@ fn dm_event(state: &dm::State, random: &mut Random, now: u32) -> Value {
         "toAgentId": random.word("a b"),
         "takeover": random.one_in(3),
         "at": now,
-    })
+    });
+    if kind.starts_with("CALL_") || (stored["call"].is_object() && !random.one_in(4)) {
+        event["report"] = report(&stored, random, now);
+        event["revision"] = json!(now);
+    }
+    event
 }
 
 #[portable_test]
@@ -58,7 +93,7 @@ fn random_dm_runs_keep_the_laws() {
         let mut now = 0;
         for _ in 0..STEPS {
             now += random.pick(&[1, 100, 8_000, 50_000]);
-            let mut event = dm_event(&state, &mut random, now);
+            let mut event = dm_event(&state, &mut random, now, seed % 2 == 1);
             if event["type"] == "USER_OPTED_IN" && random.one_in(2) {
                 event.as_object_mut().unwrap().remove("messageId");
             }
@@ -71,5 +106,5 @@ fn random_dm_runs_keep_the_laws() {
             }
         }
     }
-    assert_eq!(accepted.len(), 24, "every type of event applies at least once: {accepted:?}");
+    assert_eq!(accepted.len(), 36, "every type of event applies at least once: {accepted:?}");
 }

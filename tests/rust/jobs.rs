@@ -13,7 +13,7 @@ fn standing(job: &Value, state: &Value) -> Standing {
 /// The jobs of one event, as a host stores them.
 pub fn jobs_of(effects: &[Effect], state: &State) -> Vec<Value> {
     let jobs = effects.iter().filter_map(|effect| match effect {
-        Effect::ShowStatus { .. } => None,
+        Effect::ShowStatus { .. } | Effect::GrantLease { .. } => None,
         Effect::NotifyHumans { .. } => {
             Some(json!({ "type": "NOTIFY_HUMANS", "epoch": state.epoch() }))
         }
@@ -29,6 +29,7 @@ fn is_awaited(job: &Value, state: &State) -> bool {
         "GENERATE" => "AI_FAILED",
         "MODERATE" => "MODERATION_APPROVED",
         "SEND_BOT" => "BOT_DELIVERY_UNKNOWN",
+        "RUN_TOOL" => "TOOL_LOST",
         "RECONCILE_DELIVERY" => "DELIVERY_RECONCILED",
         _ => {
             let is_unclaimed = state.view().actions.agent.contains(&AgentAction::Claim);

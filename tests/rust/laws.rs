@@ -100,8 +100,15 @@ pub fn dm_step(
     let keeps_epoch = state.epoch() == before.epoch();
     assert!(!keeps_epoch || state.view().responder == before.view().responder);
 
-    let mut replica = before.redact();
-    apply(&mut replica).unwrap();
-    assert_eq!(replica.redact(), state.clone().redact(), "a replica follows the same modes");
+    // A replica lacks a stream's unapproved text and calls, so it cannot follow the events that release them.
+    let may_release = matches!(
+        event.type_name(),
+        "AI_DELTA" | "AI_COMPLETED" | "AI_HANDED_OFF" | "MODERATION_APPROVED" | "CALL_REPORTED"
+    );
+    if !(may_release && serde_json::json!(before)["writing"].is_object()) {
+        let mut replica = before.redact();
+        apply(&mut replica).unwrap();
+        assert_eq!(replica.redact(), state.clone().redact(), "a replica follows {event:?}");
+    }
     Some(outcome.effects)
 }

@@ -45,7 +45,8 @@ impl Target for Voice {
             (event, None) => session.apply(event),
         };
         let voice::Outcome { effects, rejected, .. } = applied.map_err(code)?;
-        Ok(Outcome { state: json!(session), effects: json!(effects), rejected: json!(rejected) })
+        let applied = json!({ "effects": effects, "rejected": rejected });
+        Ok(Outcome { state: json!(session), applied })
     }
 
     fn restore(&self, state: &Value) -> Result<Value, String> {
@@ -70,12 +71,8 @@ impl Target for Dm {
 
     fn step(&self, state: &Value, event: &Value) -> Stepped {
         let mut state: dm::State = read(state)?;
-        let applied = match read_event(event)? {
-            (event, Some(at)) => state.apply_at(event, at),
-            (event, None) => state.apply(event),
-        };
-        let dm::Outcome { effects, rejected, .. } = applied.map_err(code)?;
-        Ok(Outcome { state: json!(state), effects: json!(effects), rejected: json!(rejected) })
+        let applied = state.apply_with(&read_event(event)?.0, &read(event)?).map_err(code)?;
+        Ok(Outcome { state: json!(state), applied: json!(applied) })
     }
 
     fn restore(&self, state: &Value) -> Result<Value, String> {

@@ -35,7 +35,7 @@ function runStep(api, before, [event, wanted = {}], where) {
     match(thrownBy(() => api.step(before, event))?.code, wanted.throws, `${where} error`);
     return before;
   }
-  const { state, effects, rejected } = api.step(freeze(before), freeze(event));
+  const { state, effects, rejected, ...outcome } = api.step(freeze(before), freeze(event));
   const stored = JSON.parse(show(state));
   match(stored, state, `${where} stored`);
   match(api.restore(stored), stored, `${where} restored`);
@@ -46,6 +46,7 @@ function runStep(api, before, [event, wanted = {}], where) {
   }
   const typed = (effect) => (typeof effect === "string" ? { type: effect } : effect);
   if (wanted.effects) match(effects, wanted.effects.map(typed), `${where} effects`);
+  if (wanted.outcome) match(outcome, wanted.outcome, `${where} outcome`);
   if (wanted.state) match(state, wanted.state, `${where} state`);
   if (wanted.view) match(api.view(state), wanted.view, `${where} view`);
   if (wanted.erased) expect(!show(state).includes(wanted.erased), `${where}: the state still holds ${wanted.erased}`);
