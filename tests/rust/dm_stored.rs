@@ -81,3 +81,35 @@ fn a_send_in_flight_must_fit_the_mode() {
         ],
     );
 }
+
+#[portable_test]
+fn a_stream_and_its_calls_must_fit_the_mode() {
+    let call = |status| json!({ "callId": "c", "name": "t", "arguments": "", "approval": "user", "status": status });
+    let spoken = |heard| {
+        let reply = json!({ "messageId": "ai:2", "released": 5, "heard": heard });
+        json!({ "call": { "callId": "k", "epoch": 1, "replies": [reply] } })
+    };
+    let closing = json!({ "reason": "model_recommended" });
+    assert_refusals(
+        &Dm,
+        &conversation(json!({ "mode": "ai_generating", "turnId": "turn:m" })),
+        &[
+            (json!({ "mode": "ai_ready", "turnId": null, "writing": {} }), "writing "),
+            (json!({ "writing": {}, "closing": closing }), "closing "),
+            (json!({ "writing": {}, "calls": [call("running")] }), "calls "),
+            (json!({ "writing": {}, "calls": [call("unconfirmed")] }), "calls "),
+            (json!({ "mode": "ended", "turnId": null, "calls": [call("unconfirmed")] }), "calls "),
+            (json!({ "calls": [call("finished")] }), "calls "),
+            (json!({ "calls": vec![call("running"); 101] }), "calls is too long"),
+            (spoken(5), "valid"),
+            (spoken(6), "call.replies "),
+            (
+                json!({ "readMarks": vec![json!({ "messageId": "m", "position": 0 }); 65] }),
+                "readMarks ",
+            ),
+            (json!({ "agentTypingUntil": 1 }), "agentTypingUntil "),
+            (json!({ "optedOut": true }), "optedOut "),
+            (json!({ "summary": "" }), "summary "),
+        ],
+    );
+}

@@ -72,3 +72,18 @@ fn a_change_of_authority_fences_only_the_retry_of_an_agents_reply() {
         assert_eq!(standing(&job, &state), expected, "{job}");
     }
 }
+
+#[portable_test]
+fn a_retry_or_a_look_up_goes_ahead_of_every_first_send() {
+    for (kind, attempt, lookups, place) in [
+        ("SEND_BOT", 1, 0, Some(7)),
+        ("SEND_REPLY", 0, 0, Some(7)),
+        ("SEND_REPLY", 2, 0, Some(0)),
+        ("SEND_REPLY", 1, 1, Some(0)),
+        ("RECONCILE_DELIVERY", 1, 0, Some(0)),
+        ("GENERATE", 0, 0, None),
+    ] {
+        let job = json!({ "type": kind, "attempt": attempt, "lookups": lookups });
+        assert_eq!(read::<Job>(&job).unwrap().place(7), place, "{job}");
+    }
+}

@@ -7,6 +7,7 @@ mod conformance;
 mod dm;
 mod dm_properties;
 mod dm_stored;
+mod dm_streams;
 mod history;
 mod hosts;
 mod jobs;
