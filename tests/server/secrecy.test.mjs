@@ -176,7 +176,7 @@ onBothStores((test) => {
       assert.match(everything(net.answers), /Mine to see/);
       const lists = answers.flatMap(({ waiting, lists }) => waiting ?? lists?.waiting ?? []);
       assert.deepEqual([...new Set(lists.map(({ conversationId }) => conversationId))], ["c2"]);
-      assert.doesNotMatch(everything(inbox.getView()), /c1/);
+      assert.doesNotMatch(everything(inbox.getView()), /\bc1\b/);
       assert.deepEqual([await authority.view("c1"), await authority.audit("c1")], [before, trail]);
     });
   }

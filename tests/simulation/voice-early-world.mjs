@@ -93,7 +93,10 @@ async function play(create, steps) {
     const said = session.getView().transcript.flatMap(({ userText }) => userText ?? []);
     assert.deepEqual(said, oracle.messages(), "a turn is not one message");
     for (const { id, ...turn } of Object.values(storage.load()?.turns ?? {})) {
-      assert.ok(turn.userText || !/u\d+w|nine|moment/.test(JSON.stringify(turn)), `${id} is stored before it is over`);
+      assert.ok(
+        turn.userText || !/\b(u\d+w|nine|moment)\b/.test(JSON.stringify(turn)),
+        `${id} is stored before it is over`,
+      );
     }
   }
 
@@ -112,7 +115,7 @@ async function play(create, steps) {
     const phases = ({ turns }) => Object.values(turns).map(({ phase }) => phase);
     const replayed = replay(record.text()).steps.at(-1)?.state ?? session.snapshot();
     assert.deepEqual(phases(replayed), phases(session.snapshot()), "the redacted log replays otherwise");
-    assert.doesNotMatch(record.text(), /u\d+w|nine/, "the redacted log holds text");
+    assert.doesNotMatch(record.text(), /\b(u\d+w|nine)\b/, "the redacted log holds text");
   } finally {
     session.close();
   }

@@ -19,8 +19,7 @@ export function createFloorOracle(clock, { bargeIn, options }) {
   const asked = new Set();
   const forgotten = new Set();
 
-  const livePlayback = () => Array.from(playing).find(({ signal }) => !signal.aborted);
-  const sounding = () => livePlayback()?.text;
+  const sounding = () => Array.from(playing).find(({ signal }) => !signal.aborted)?.text;
 
   /** An older utterance gets no answer, so only its sound matters, and not its final. */
   function judgeStart({ turnId, text }, verb) {
@@ -38,7 +37,7 @@ export function createFloorOracle(clock, { bargeIn, options }) {
       const utterance = open.get(turnId) ?? {
         after: new Set(asked),
         under: sounding(),
-        underTurn: livePlayback()?.turnId,
+        forgets: forgotten.size,
       };
       open.set(turnId, { ...utterance, isTalking: true });
     },
@@ -52,8 +51,8 @@ export function createFloorOracle(clock, { bargeIn, options }) {
       const { under } = utterance ?? {};
       const isBackchannel =
         bargeIn !== "interrupt" && under && !under.includes("?") && !isAsking && FILLERS.includes(text);
-      // A forgotten reply leaves no text by which to know its echo.
-      const isRepeat = text && under?.includes(text) && !forgotten.has(utterance.underTurn);
+      // Forgetting the reply, or any turn before it, erases the text by which its echo would be known.
+      const isRepeat = text && under?.includes(text) && forgotten.size === utterance.forgets;
       const isEcho = options?.ignoreEcho && isRepeat && asked.size === utterance.after.size;
       if (utterance && (text === "" || isBackchannel || isEcho)) empty.add(turnId);
       return empty.has(turnId);
