@@ -261,6 +261,13 @@ fn only_an_agent_who_is_admitted_gets_the_summary() {
             assert_eq!(shown.to_string().contains("secret"), gets_it, "{party:?}");
         }
     }
+    assert_eq!(state.view_for(&Party::User).queue, None);
+}
+
+#[portable_test]
+fn an_opt_out_outlives_its_conversation_under_implied_consent() {
+    let implied = read(&json!({ "consent": "implied" })).unwrap();
+    assert_eq!(State::opted_out(Id::new("dm").unwrap(), implied).mode(), dm::Mode::ConsentRequired);
 }
 
 #[portable_test]

@@ -1,5 +1,6 @@
 //! A stored conversation that breaks an invariant is refused, with the field at fault.
 
+use crate::cases::Target;
 use crate::native::Dm;
 use crate::portable_test;
 use crate::stored::{assert_refusals, patched};
@@ -112,4 +113,11 @@ fn a_stream_and_its_calls_must_fit_the_mode() {
             (json!({ "summary": "" }), "summary "),
         ],
     );
+}
+
+#[portable_test]
+fn format_1_keeps_the_defaults_of_its_day() {
+    let restored = Dm.restore(&conversation(json!({ "mode": "ended" }))).unwrap();
+    let options = &restored["options"];
+    assert_eq!([&options["reopenOnMessage"], &options["maxReplies"]], [false, false]);
 }
