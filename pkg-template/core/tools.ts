@@ -1,6 +1,7 @@
 // The app's tools, for a voice session and a chat alike. The reducers decide whether a call may run.
 import { requireObject, requireOption, requirePort } from "./config.js";
 import { FloorkeeperError, MAX_TEXT } from "./error.js";
+import { parseJson } from "./shape.js";
 
 /** A tool as the model is told of it. */
 export interface ToolDefinition {
@@ -120,13 +121,7 @@ export function createToolbox<Run>(tools: Readonly<Record<string, Tool<Run>>>): 
 
 /** A call's arguments, or nothing if they are not JSON. Models write "" for a tool that takes none. */
 export function parseArguments(json: string): unknown {
-  const text = json.trim() || "{}";
-  try {
-    return JSON.parse(text);
-  } catch {
-    // The parser's own message quotes the text.
-    return undefined;
-  }
+  return parseJson(json.trim() || "{}");
 }
 
 type Arguments = { value?: unknown; fault?: CallFault };

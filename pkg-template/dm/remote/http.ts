@@ -1,6 +1,7 @@
 // One request to the handler, and what its answer means.
 import { type Clock, systemClock } from "../../core/clock.js";
 import { requireKeys, requireOption, requirePort } from "../../core/config.js";
+import { parseJson } from "../../core/shape.js";
 import type { ClientConfig, Endpoint, WaitingConversation } from "./api.js";
 import { PROTOCOL, Refusal, type RefusalBody } from "./protocol.js";
 
@@ -90,12 +91,7 @@ async function readBody(response: Response, onData: () => void): Promise<string>
 
 /** Gives the handler's answer, which has the field `proof`. What a proxy or a login page says is an outage. */
 function interpret(status: number, text: string, proof: string): unknown {
-  let body: Partial<RefusalBody> = {};
-  try {
-    body = Object(JSON.parse(text));
-  } catch {
-    // The handler answers only in JSON, so this is reported below.
-  }
+  const body: Partial<RefusalBody> = Object(parseJson(text));
   if (status === 200 && proof in body) return body;
   if (body.refusedBy !== "floorkeeper") {
     throw new Outage(`the answer (${status}) is not from a floorkeeper handler: check url and any proxy`, status);

@@ -5,6 +5,7 @@
 //   floorkeeper-outbox                                        the keys above, if the storage cannot list its own
 //   floorkeeper:URL:CONVERSATION_ID                           format 1: an array of entries, which is moved when read
 import { logError } from "../../core/report.js";
+import { parseJson } from "../../core/shape.js";
 import { within } from "../../core/wait.js";
 import type { OutboxStorage } from "./api.js";
 import type { ClientSettings } from "./http.js";
@@ -23,12 +24,8 @@ export const prefixOf = (...path: string[]) => `${keyOf(...path).slice(0, -1)},`
 
 /** Gives nothing for text that is not a JSON array, and logs that without quoting it. */
 export function parseList(text: string, key: string): unknown[] | undefined {
-  try {
-    const list: unknown = JSON.parse(text);
-    if (Array.isArray(list) && list.every(Boolean)) return list;
-  } catch {
-    // The parser's own message quotes the text.
-  }
+  const list = parseJson(text);
+  if (Array.isArray(list) && list.every(Boolean)) return list;
   logError(new Error(`the outbox storage holds something else under ${key}: remove that key`));
   return undefined;
 }
