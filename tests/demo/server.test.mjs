@@ -29,9 +29,11 @@ const { open, urlOf } = runDemo(async () => {
 });
 
 test("the page streams from a configured model, an interruption reaches it, and the key stays behind", async (t) => {
-  // Chromium does not keep a body that the page reads as a stream, so the page copies all that it fetches.
-  const prepare = (page) =>
-    page.addInitScript(() => {
+  const responses = [];
+  const prepare = (page) => {
+    page.on("response", (response) => responses.push(response.text().catch(() => "")));
+    // Chromium does not keep a body that the page reads as a stream, so the page copies all that it fetches.
+    return page.addInitScript(() => {
       const send = fetch;
       const received = [];
       globalThis.received = received;
@@ -47,6 +49,7 @@ test("the page streams from a configured model, an interruption reaches it, and 
         return response;
       };
     });
+  };
   const page = await open(t, "?page=voice", { prepare });
   await page.getByText("Model: small").waitFor();
   await type(page, "Hello");
@@ -63,6 +66,7 @@ test("the page streams from a configured model, an interruption reaches it, and 
     ["Hello", "First part.", "Fail"],
   );
   await page.locator("tbody").getByText(headers["x-client-request-id"], { exact: true }).first().waitFor();
+  assert.ok(responses.length >= 6 && !(await Promise.all(responses)).join().includes(KEY));
   const received = await page.evaluate(() => globalThis.received.join(""));
   assert.ok(received.includes("First part.") && !received.includes(KEY));
 });
