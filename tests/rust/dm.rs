@@ -18,6 +18,11 @@ pub fn apply(state: &mut State, kind: &str, fields: Value) -> Result<Outcome, Er
     state.apply(read(&event).unwrap())
 }
 
+/// Applies an event with its `at`, `by` and `stored`.
+pub fn send(state: &mut State, event: Value) -> Outcome {
+    state.apply_with(&read(&event).unwrap(), &read(&event).unwrap()).unwrap()
+}
+
 #[portable_test]
 fn only_a_change_of_authority_has_a_notice() {
     let mut state = conversation();

@@ -1,6 +1,6 @@
 //! What the conformance cases cannot say of streams, tools and calls: long texts, replicas, and facts for a host.
 
-use crate::dm::{agent, apply, conversation, owned};
+use crate::dm::{agent, apply, conversation, owned, send};
 use crate::native::read;
 use crate::portable_test;
 use floorkeeper::dm::{Effect, Mode, Outcome, Party, State};
@@ -22,11 +22,6 @@ fn asked(is_spoken: bool) -> State {
 fn stream(state: &mut State, text: &str) -> Outcome {
     let offset = json!(state)["writing"]["received"].as_u64().unwrap_or(0);
     apply(state, "AI_DELTA", json!({ "offset": offset, "text": text })).unwrap()
-}
-
-/// Applies an event with its `at`, `by` and `stored`.
-fn send(state: &mut State, event: Value) -> Outcome {
-    state.apply_with(&read(&event).unwrap(), &read(&event).unwrap()).unwrap()
 }
 
 /// The review of a short sentence after `released`, with the state's tail replaced by `tail` if that is given.

@@ -1,15 +1,13 @@
 //! What a host tells the reducer beside an event: who sent it, and what its transcript holds.
 
-use crate::dm::{agent, apply, conversation, owned};
-use crate::native::read;
+use crate::dm::{agent, apply, conversation, owned, send};
 use crate::portable_test;
 use floorkeeper::Id;
 use floorkeeper::dm::{Party, Reason, State};
 use serde_json::{Value, json};
 
 fn rejection(state: &State, event: &Value) -> Option<Reason> {
-    let outcome = state.clone().apply_with(&read(event).unwrap(), &read(event).unwrap());
-    outcome.unwrap().rejected.map(|rejection| rejection.reason)
+    send(&mut state.clone(), event.clone()).rejected.map(|rejection| rejection.reason)
 }
 
 #[portable_test]
